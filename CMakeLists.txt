@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.20)
+project(ufo VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Werror)
+add_compile_definitions(_GNU_SOURCE UFO_VERSION="${PROJECT_VERSION}")
+include_directories(src)
+
+# The build tree has the shape of an installed one, so the tools find their parts in one way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(UFO_LIBRARY_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ufo)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
+
+# ufo_layer(NAME LIBRARY...): the sources under src/NAME as a library, and all that it may use.
+function(ufo_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.c)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+enable_testing()
+foreach(folder base trace launch predict report prove cli compiler runtime)
+  add_subdirectory(src/${folder})
+endforeach()
+add_subdirectory(tests)

@@ -1,0 +1,48 @@
+// Runs a command once, with the runtime recording into a trace folder.
+#ifndef UFO_LAUNCH_LAUNCH_H
+#define UFO_LAUNCH_LAUNCH_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum launch_streams {
+    STREAMS_FIRST,   // the user's; piped input is also kept in `input_file`, if that is set
+    STREAMS_RERUN,   // input from `input_file` if it exists, else none; output to FOLDER/output
+    STREAMS_REPLAY,  // input as for a re-run; output to the user's stderr
+    STREAMS_DEBUGGER // the user's, and Ctrl-C belongs to the debugger
+};
+
+struct launch {
+    char **command;
+    // Words put before the command, such as a debugger's. The runtime is then not preloaded.
+    char **wrapper;
+    const char *working_folder; // NULL for the current one
+    char **environment;         // NAME=VALUE, set on top of ufo's own and kept in the trace
+    const char *trace_folder;   // exists, is empty and belongs to this ufo
+    enum launch_streams streams;
+    const char *input_file;
+    unsigned options; // enum spool_option
+    GBytes *plan;     // NULL for an unsteered run
+    double seconds;   // stop the process tree after this long; 0 for never
+    uint64_t max_size; // of the trace, in bytes; 0 for no limit
+    // With SPOOL_RERUN the tree is stopped at its first fault or incident, and also once this many
+    // processes with SPOOL_STEERED have ended, unless it is 0.
+    unsigned targets;
+};
+
+struct launch_result {
+    int status;       // as a shell gives it
+    bool timed_out;   // `seconds` ran out
+    bool interrupted; // ufo got SIGINT or SIGTERM
+    double seconds;
+};
+
+// Returns when the command, and every recorded process under it, has ended and the trace is
+// complete but for its symbols. A re-run leaves no process behind.
+bool launch_run(const struct launch *launch, struct launch_result *result, GError **error);
+
+// Runs a shell command, such as --reset's, unrecorded and with its output on stderr.
+bool launch_shell(const char *command, const char *working_folder, GError **error);
+
+#endif

@@ -1,0 +1,62 @@
+// What the predictor finds. Plain data: sites are symbolised, and grouped, by src/report.
+#ifndef UFO_PREDICT_PREDICTION_H
+#define UFO_PREDICT_PREDICTION_H
+
+#include "trace/event.h"
+
+#include <glib.h>
+
+// One thread doing one thing.
+struct action {
+    uint32_t thread;
+    enum event_kind kind; // as in the trace; an access of unknown direction is EVENT_USE
+    site_id site;         // 0 if unknown
+    uint64_t address;     // of the memory or the synchronisation object; the thread for CREATE, JOIN
+    uint64_t size;
+    uint64_t recorded; // sorts actions into the order of the recorded run
+};
+
+// A line of the schedule that the user reads.
+struct step {
+    struct action action;
+    bool pauses; // the thread is delayed just before this action, which it has yet to do
+};
+
+struct prediction {
+    enum fault_kind kind;
+    bool happened;   // in the analysed run itself
+    bool has_block;  // `alloc` and `free` are known
+    struct action alloc; // address and size are the block's
+    struct action free;
+    struct action use;   // the access, or the second free
+    GArray *use_locks;   // uint64_t addresses of the locks held at the use
+    GArray *free_locks;
+    GArray *steps; // of struct step: the few that matter, in the failing order, the use last
+    struct steering *steering; // how to bring it about; NULL if it happened
+};
+
+// A crash or deadlock in the analysed run.
+struct incident {
+    int signal;      // 0 for a deadlock
+    GArray *threads; // of struct action: the crashing thread, or where each one waits
+};
+
+struct thread_origin {
+    uint64_t key; // names the same thread in every run
+    char name[17];
+    bool created;
+    struct action creation;
+};
+
+// The result for one process.
+struct analysis {
+    GPtrArray *predictions; // of struct prediction
+    GPtrArray *incidents;   // of struct incident
+    GArray *threads;        // of struct thread_origin, by thread
+    uint64_t candidates;    // pairs of a use and another thread's free
+    uint64_t undecided;     // those neither predicted nor refuted
+};
+
+void analysis_free(struct analysis *analysis);
+
+#endif

@@ -1,0 +1,114 @@
+// The layout of one event, shared by the runtime and the tools. Needs no library.
+#ifndef UFO_TRACE_EVENT_H
+#define UFO_TRACE_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum event_kind {
+#define EVENT(name, word, fields) EVENT_##name,
+#include "trace/events.def"
+#undef EVENT
+    EVENT_KINDS
+};
+
+enum event_field {
+    FIELD_ADDRESS = 1,
+    FIELD_SIZE = 2,
+    FIELD_VALUE = 4,
+    FIELD_USES = 8,
+    FIELD_SITE = 16
+};
+
+enum event_flag {
+    FLAG_VALUE = 1,  // READ, WRITE: the value is known
+    FLAG_ATOMIC = 2, // READ, WRITE
+    FLAG_SPAN = 4,   // READ, WRITE: the thread's accesses to these words go unlogged until a SUMMARY
+    FLAG_STACK = 8,  // READ, WRITE: on the thread's own stack
+    FLAG_WRITE = 16, // FAULT: the access was a write
+};
+
+enum fault_kind { FAULT_USE_AFTER_FREE, FAULT_DOUBLE_FREE, FAULT_NULL_DEREFERENCE, FAULT_KINDS };
+
+enum {
+    WORD_SIZE = 8,
+    MAX_THREADS = 1 << 22,    // over the life of one process
+    MAX_ACCESS_SIZE = 4096,   // of one READ, WRITE or SUMMARY; longer ranges are split
+    MAX_TIME = 0x7fff0000,    // steps of one process
+};
+
+// Steps are numbered by one counter for each process, from 1. Consecutive events with the same time
+// form one indivisible step, such as the READ and WRITE of an atomic increment.
+struct event {
+    uint8_t kind;
+    uint8_t flags;
+    uint16_t offset;  // of the instruction from its context's function, in units of OFFSET_UNIT
+    uint32_t context; // names a call stack, the same in every run of one build; 0 if unknown
+    uint32_t time;
+    uint32_t thread; // from 0. For SUMMARY, ALLOC and FREED, the thread described
+    uint64_t address;
+    uint64_t size;
+    uint64_t value;
+};
+
+// A site is a call stack and an instruction in its innermost function.
+typedef uint64_t site_id;
+
+static inline site_id site_make(uint32_t context, uint16_t offset) {
+    return (uint64_t)context << 16 | offset;
+}
+
+static inline uint32_t site_context(site_id site) {
+    return (uint32_t)(site >> 16);
+}
+
+static inline uint16_t site_offset(site_id site) {
+    return (uint16_t)site;
+}
+
+static inline site_id event_site(const struct event *event) {
+    return site_make(event->context, event->offset);
+}
+
+// A code address is a module's index, from 1, and an address in its ELF file. Index 0 is unknown
+// code. CONTEXT holds return addresses: subtract 1 for an address within the call. A site's
+// instruction is at function + offset * OFFSET_UNIT - 1.
+enum { OFFSET_UNIT = 4, CODE_MODULE_SHIFT = 48 };
+
+static inline uint64_t code_make(uint32_t module, uint64_t address) {
+    return (uint64_t)module << CODE_MODULE_SHIFT | address;
+}
+
+static inline uint32_t code_module(uint64_t code) {
+    return (uint32_t)(code >> CODE_MODULE_SHIFT);
+}
+
+static inline uint64_t code_address(uint64_t code) {
+    return code & ((UINT64_C(1) << CODE_MODULE_SHIFT) - 1);
+}
+
+// An unlogged access is dated by its thread's latest step. 0 means that there was no write.
+static inline uint64_t summary_value(uint32_t last_write, uint32_t last_access) {
+    return (uint64_t)last_write << 32 | last_access;
+}
+
+static inline uint32_t summary_last_write(const struct event *summary) {
+    return (uint32_t)(summary->value >> 32);
+}
+
+static inline uint32_t summary_last_access(const struct event *summary) {
+    return (uint32_t)summary->value;
+}
+
+// The enum event_field bits of a kind.
+static inline unsigned event_fields(enum event_kind kind) {
+    enum { A = FIELD_ADDRESS, S = FIELD_SIZE, V = FIELD_VALUE, U = FIELD_USES, L = FIELD_SITE };
+    static const uint8_t fields[] = {
+#define EVENT(name, word, carried) carried,
+#include "trace/events.def"
+#undef EVENT
+    };
+    return fields[kind];
+}
+
+#endif

@@ -1,0 +1,70 @@
+// Reads a trace: a folder that ufo recorded, or a file in the text form. Writes and runs nothing.
+// An open trace never changes, so any number of threads may read it, each with its own cursors.
+#ifndef UFO_TRACE_TRACE_H
+#define UFO_TRACE_TRACE_H
+
+#include "trace/spool.h"
+
+#include <glib.h>
+
+struct module {
+    char *path;
+    char *build_id; // hexadecimal; empty if it has none
+    unsigned flags; // enum module_flag
+};
+
+// Strings belong to the trace. Unknown ones are NULL, and an unknown line is 0.
+struct frame {
+    const char *function;
+    const char *file;
+    unsigned line;
+    const char *module;
+    uint64_t address; // in the module's ELF file
+    unsigned module_flags;
+};
+
+struct process {
+    unsigned index; // in trace->processes
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint64_t key;
+    unsigned flags; // enum spool_flag
+    bool exact;     // no access was summarised
+    char *program;
+    char *folder;
+    char **command;
+    GArray *modules; // of struct module; module N is at N - 1
+    uint64_t events;
+    uint32_t threads; // every event's thread, and every CREATE's and JOIN's value, is below this
+    uint64_t counters[SPOOL_COUNTERS];
+    struct process_store *store; // private to src/trace
+};
+
+struct trace {
+    char *path;
+    char **command;     // what ufo was asked to run; NULL for the text form
+    char *folder;       // where it ran
+    char **environment; // NAME=VALUE for each variable named by --keep-env
+    bool exact;
+    bool reuse_heap;
+    bool finished;        // recording ended in good order
+    GPtrArray *processes; // of struct process, in order of starting
+};
+
+struct trace *trace_open(const char *path, GError **error);
+// Reads the text form from memory; `name` is for messages.
+struct trace *trace_parse(const char *name, const char *text, size_t size, GError **error);
+void trace_close(struct trace *trace);
+
+// Yields a process's events in order of time, up to its cut, without the CONTEXT events. Each has a
+// known kind, a thread in range, an address range that does not wrap and a size within its limit.
+struct cursor *cursor_open(const struct process *process);
+// Points *events at the next ones, which last until the next call, and returns how many. Returns 0
+// at the end, and with *error set if the trace is damaged.
+size_t cursor_next(struct cursor *cursor, const struct event **events, GError **error);
+void cursor_close(struct cursor *cursor);
+
+// A new array of struct frame, innermost first, inlined frames included. Empty if unknown.
+GArray *process_stack(const struct process *process, site_id site);
+
+#endif
