@@ -1,0 +1,170 @@
+// The last of two conflicting options wins. So defaults go before the user's words, and what the
+// recording depends on goes after them.
+#include "compiler/command.h"
+
+#include "base/error.h"
+#include "base/install.h"
+#include "compiler/toolchain.h"
+
+#include <string.h>
+
+#define ADD(command, ...) g_strv_builder_add_many(command, __VA_ARGS__, NULL)
+
+#define INSTALL_HOOKS "lib/ufo/libufo_hooks.a"
+
+// As built-ins, these let the optimiser delete a block, or the last stores before its free.
+static const char *const HEAP_FUNCTIONS[] = {
+    "malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "strdup", "strndup"};
+
+// gcc turns these into plain moves, after instrumenting, when it knows the length. Functions that
+// only read stay built in, since programs use them in constant expressions.
+static const char *const COPY_FUNCTIONS[] = {"memcpy", "memmove", "mempcpy", "memset", "strcpy",
+                                             "stpcpy", "strncpy", "strcat",  "strncat"};
+static const char *const FOLDED_TO_COPIES[] = {"bcopy", "bzero", "sprintf", "snprintf"};
+
+static void add_joined(GStrvBuilder *command, const char *option, const char *value) {
+    g_autofree char *word = g_strconcat(option, value, NULL);
+    ADD(command, word);
+}
+
+static void add_installed(GStrvBuilder *command, const char *option, const char *relative) {
+    g_autofree char *path = install_path(relative);
+    add_joined(command, option, path);
+}
+
+static void disable_builtins(GStrvBuilder *command, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        add_joined(command, "-fno-builtin-", names[i]);
+}
+
+// No option stops gcc from inlining an explicit __builtin_memcpy. It does always call
+// __memcpy_chk if the buffer may be too small, so multiply its size by a 1 that gcc cannot see
+// through. That needs no declaration, and is valid wherever the built-in is.
+static void expose_explicit_builtin(GStrvBuilder *command, const char *name) {
+    g_autofree char *plain = g_strdup_printf(
+        "__builtin_%s(...)=__builtin___%s_chk(__VA_ARGS__,__SIZE_MAX__)", name, name);
+    g_autofree char *checked = g_strdup_printf(
+        "__builtin___%s_chk(...)=__builtin___%s_chk(__VA_ARGS__*!!__builtin_thread_pointer())",
+        name, name);
+    add_joined(command, "-D", plain);
+    add_joined(command, "-D", checked);
+}
+
+static void add_gcc_overrides(GStrvBuilder *command, const struct invocation *invocation) {
+    disable_builtins(command, COPY_FUNCTIONS, G_N_ELEMENTS(COPY_FUNCTIONS));
+    disable_builtins(command, FOLDED_TO_COPIES, G_N_ELEMENTS(FOLDED_TO_COPIES));
+    for (size_t i = 0; i < G_N_ELEMENTS(COPY_FUNCTIONS) && !invocation->traditional; i++)
+        expose_explicit_builtin(command, COPY_FUNCTIONS[i]);
+    ADD(command, "-Wno-variadic-macros"); // or those macros fail -std=c89 -pedantic
+    // Comparisons stay calls too.
+    ADD(command, "-fno-optimize-strlen", "--param=builtin-string-cmp-inline-length=0");
+#ifdef __x86_64__
+    ADD(command, "-mstringop-strategy=libcall", "-mno-inline-all-stringops");
+#endif
+    // The runtime names an instruction by its offset in its function, which must be in one piece.
+    ADD(command, "-fno-reorder-blocks-and-partition");
+    // Folding identical functions would put a finding on the other one's lines.
+    ADD(command, "-fno-ipa-icf", "-fno-allocation-dce", "-Wno-tsan");
+}
+
+static void add_clang_overrides(GStrvBuilder *command) {
+    ADD(command, "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write");
+    // Wide vector accesses get no hook.
+    ADD(command, "-fno-vectorize", "-fno-slp-vectorize");
+    ADD(command, "-fno-split-machine-functions");
+    // These two are errors without -flto.
+    ADD(command, "-fno-whole-program-vtables", "-fno-virtual-function-elimination");
+#ifdef __x86_64__
+    ADD(command, "-mcx16");
+#endif
+}
+
+// Under -Werror, clang rejects options that the step at hand does not use.
+static void begin_own_options(GStrvBuilder *command, enum family family) {
+    if (family == FAMILY_CLANG)
+        ADD(command, "--start-no-unused-arguments");
+}
+
+static void end_own_options(GStrvBuilder *command, enum family family) {
+    if (family == FAMILY_CLANG)
+        ADD(command, "--end-no-unused-arguments");
+}
+
+static void add_compile_defaults(GStrvBuilder *command, enum family family,
+                                 const struct invocation *invocation) {
+    begin_own_options(command, family);
+    // The specs file hands the option to gcc's compiler proper, so its driver links no libtsan.
+    if (family == FAMILY_GCC)
+        add_installed(command, "-specs=", "lib/ufo/gcc.specs");
+    else
+        ADD(command, "-fsanitize=thread");
+    if (!invocation->preprocess_only)
+        ADD(command, "-g");
+    ADD(command, "-D__UFO__");
+    add_installed(command, "-isystem", "lib/ufo/include");
+    if (!invocation->own_cxx_library)
+        add_installed(command, "-isystem", "lib/ufo/libstdc++");
+    end_own_options(command, family);
+}
+
+static void add_compile_overrides(GStrvBuilder *command, enum family family,
+                                  const struct invocation *invocation) {
+    begin_own_options(command, family);
+    // Options given by -Wp reach the preprocessor last, so this undoes every way to define it.
+    ADD(command, "-fno-lto", "-Wp,-U_FORTIFY_SOURCE");
+    disable_builtins(command, HEAP_FUNCTIONS, G_N_ELEMENTS(HEAP_FUNCTIONS));
+    if (family == FAMILY_GCC)
+        add_gcc_overrides(command, invocation);
+    else
+        add_clang_overrides(command);
+    end_own_options(command, family);
+}
+
+// -Xlinker keeps a path whole, commas and all, and out of reach of the user's -x.
+static void add_linker_path(GStrvBuilder *command, const char *relative) {
+    g_autofree char *path = install_path(relative);
+    ADD(command, "-Xlinker", path);
+}
+
+// First among the libraries, so that its malloc and pthread functions are the ones found.
+static void add_runtime(GStrvBuilder *command) {
+    ADD(command, "-Wl,--build-id,--push-state,--no-as-needed");
+    add_linker_path(command, INSTALL_RUNTIME);
+    ADD(command, "-Wl,--pop-state,-rpath");
+    add_linker_path(command, "lib/ufo");
+}
+
+static bool check_runtime(GError **error) {
+    g_autofree char *runtime = install_path(INSTALL_RUNTIME);
+    if (!g_file_test(runtime, G_FILE_TEST_EXISTS)) {
+        fail(error, "ufo's runtime '%s' is missing", runtime);
+        return remedy(error, "keep bin/ and lib/ufo/ together, or install ufo again");
+    }
+    if (strchr(runtime, ':')) {
+        fail(error, "a program cannot load '%s': a colon ends a library path", runtime);
+        return remedy(error, "move ufo to a folder with no colon in its name");
+    }
+    return true;
+}
+
+char **command_build(char **compiler, char **arguments, const struct invocation *invocation,
+                     GError **error) {
+    enum family family = FAMILY_GCC;
+    if (invocation->has_source && !toolchain_family(compiler, &family, error))
+        return NULL;
+    if (invocation->links && !check_runtime(error))
+        return NULL;
+
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_addv(command, (const char **)compiler);
+    if (invocation->has_source)
+        add_compile_defaults(command, family, invocation);
+    if (invocation->links)
+        add_runtime(command);
+    g_strv_builder_addv(command, (const char **)arguments);
+    if (invocation->has_source)
+        add_compile_overrides(command, family, invocation);
+    if (invocation->links)
+        add_linker_path(command, INSTALL_HOOKS);
+    return g_strv_builder_end(command);
+}
