@@ -6,6 +6,9 @@
 #include "trace/spool.h"
 
 #include <glib.h>
+#include <stdio.h>
+
+enum { MAX_LINE_SIZE = 1 << 20, MAX_STACK_DEPTH = 1024 };
 
 struct module {
     char *path;
@@ -49,6 +52,7 @@ struct trace {
     bool reuse_heap;
     bool finished;        // recording ended in good order
     GPtrArray *processes; // of struct process, in order of starting
+    GHashTable *symbols;  // private to src/trace
 };
 
 struct trace *trace_open(const char *path, GError **error);
@@ -66,5 +70,11 @@ void cursor_close(struct cursor *cursor);
 
 // A new array of struct frame, innermost first, inlined frames included. Empty if unknown.
 GArray *process_stack(const struct process *process, site_id site);
+
+// Writes the text form, which docs/trace-format.md describes.
+bool trace_dump(const struct trace *trace, FILE *out, GError **error);
+
+// The word for a kind of event in the text form.
+const char *event_word(enum event_kind kind);
 
 #endif

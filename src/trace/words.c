@@ -1,0 +1,33 @@
+#include "trace/words.h"
+
+#include "trace/trace.h"
+
+const char *const event_words[] = {
+#define EVENT(name, word, fields) word,
+#include "trace/events.def"
+#undef EVENT
+    NULL};
+
+const char *const counter_words[] = {
+#define COUNTER(name, key, meaning) key,
+#include "trace/counters.def"
+#undef COUNTER
+    NULL};
+
+const char *const fault_words[] = {"use-after-free", "double-free", "null-dereference", NULL};
+const char *const event_flag_words[] = {"known", "atomic", "span", "stack", "write", NULL};
+const char *const process_flag_words[] = {"lost",    "heap-hidden", "threads-hidden",
+                                          "faulted", "incident",    "steered",
+                                          "forked",  "no-memory",   NULL};
+const char *const module_flag_words[] = {"instrumented", "runtime", "system", NULL};
+
+int word_index(const char *const *list, const char *word) {
+    for (int i = 0; list[i]; i++)
+        if (g_ascii_strcasecmp(list[i], word) == 0)
+            return i;
+    return -1;
+}
+
+const char *event_word(enum event_kind kind) {
+    return event_words[kind];
+}
