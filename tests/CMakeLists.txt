@@ -16,12 +16,34 @@ foreach(source ${unit_tests})
   add_test(NAME unit.${layer}.${stem} COMMAND ${layer}_${stem})
 endforeach()
 
-# e2e/test_NAME.py is one unittest module, run with the built tools first on PATH.
-file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
-foreach(script ${e2e_tests})
+# ufo_python_test(NAME ARGUMENT...): runs Python with the built tools first on PATH.
+function(ufo_python_test name)
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${ARGN})
+  set(environment "PATH=${PROJECT_BINARY_DIR}/bin:$ENV{PATH}"
+                  "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/e2e")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+endfunction()
+
+# e2e/test_NAME.py and long/test_NAME.py are unittest modules, labelled with their folder.
+file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py long/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script PARENT_PATH folder)
+  cmake_path(GET folder FILENAME label)
   cmake_path(GET script STEM stem)
-  add_test(NAME e2e.${stem} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${stem}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-  set_tests_properties(e2e.${stem} PROPERTIES TIMEOUT 600
-    ENVIRONMENT "PATH=${PROJECT_BINARY_DIR}/bin:$ENV{PATH}")
+  ufo_python_test(${label}.${stem} -m unittest ${stem})
+  set_tests_properties(${label}.${stem} PROPERTIES WORKING_DIRECTORY ${folder} LABELS ${label})
+  if(label STREQUAL "long")
+    set_tests_properties(${label}.${stem} PROPERTIES TIMEOUT 3600)
+  endif()
+endforeach()
+
+# Each folder of cases with gcc at -O1, and in the long tests with other compilers and levels too.
+foreach(folder core system scale apps beyond)
+  set(run ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py ${CMAKE_CURRENT_SOURCE_DIR}/cases/${folder})
+  ufo_python_test(cases.${folder} ${run})
+  foreach(variant gcc-O0 gcc-O2 clang-O1)
+    string(REPLACE "-" ";-" options ${variant})
+    ufo_python_test(long.cases.${folder}.${variant} ${run} --compiler ${options})
+    set_tests_properties(long.cases.${folder}.${variant} PROPERTIES LABELS long)
+  endforeach()
 endforeach()

@@ -1,0 +1,58 @@
+# A thin front for CMake. docs/building.md describes the targets and these settings.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+INSTALL_PACKAGES ?= yes
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+need = $(if $(filter yes,$(INSTALL_PACKAGES)),@scripts/install-packages $(1))
+configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+compile = cmake --build "$(BUILD)" -j $(JOBS)
+run_tests = ctest --test-dir "$(BUILD)" -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+with_ufo = PATH="$$(realpath "$(BUILD)")/bin:$$PATH"
+# A shell leaves the tilde of PREFIX=~/DIR alone unless it is bash.
+prefix = $$(realpath -ms "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
+
+.PHONY: all configure-tests demo test test-long install deb lint bench clean
+.NOTPARALLEL:
+
+all:
+	$(call need,build)
+	$(configure) $$(test -e "$(BUILD)/build.ninja" || echo -DBUILD_TESTING=OFF)
+	$(compile)
+
+configure-tests:
+	$(call need,build test)
+	$(configure) -DBUILD_TESTING=ON
+
+demo: all
+	$(with_ufo) examples/demo "$(BUILD)/demo"
+
+test: configure-tests
+	$(compile)
+	$(run_tests) -LE long
+
+test-long: configure-tests
+	$(call need,deb long)
+	$(compile)
+	$(run_tests) -L long
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(prefix)"
+
+deb: all
+	$(call need,deb)
+	cd "$(BUILD)" && cpack
+
+lint: configure-tests
+	$(call need,lint)
+	scripts/lint "$(BUILD)"
+
+bench: all
+	$(call need,bench)
+	$(with_ufo) python3 -B bench/run.py $(BENCH_FLAGS)
+
+clean:
+	if test -e "$(BUILD)/CMakeCache.txt"; then rm -rf "$(BUILD)"; fi
