@@ -52,7 +52,7 @@ lint: configure-tests
 
 bench: all
 	$(call need,bench)
-	$(with_ufo) python3 -B bench/run.py $(BENCH_FLAGS)
+	$(with_ufo) python3 -B bench/bench.py $(BENCH_FLAGS)
 
 clean:
 	if test -e "$(BUILD)/CMakeCache.txt"; then rm -rf "$(BUILD)"; fi
