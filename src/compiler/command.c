@@ -64,7 +64,10 @@ static void add_gcc_overrides(GStrvBuilder *command, const struct invocation *in
     // The runtime names an instruction by its offset in its function, which must be in one piece.
     ADD(command, "-fno-reorder-blocks-and-partition");
     // Folding identical functions would put a finding on the other one's lines.
-    ADD(command, "-fno-ipa-icf", "-fno-allocation-dce", "-Wno-tsan");
+    ADD(command, "-fno-ipa-icf", "-fno-allocation-dce");
+    // These warnings depend on what the optimiser sees, and would fail a sound -Werror build.
+    ADD(command, "-Wno-tsan", "-Wno-array-bounds", "-Wno-maybe-uninitialized", "-Wno-restrict",
+        "-Wno-stringop-overflow", "-Wno-stringop-overread", "-Wno-stringop-truncation");
 }
 
 static void add_clang_overrides(GStrvBuilder *command) {

@@ -192,6 +192,10 @@ class FlagTests:
         source = "void f(void) { __atomic_thread_fence(__ATOMIC_ACQUIRE); }"
         self.assertIn("thread_fence", self.calls(source, "-Werror"))
 
+    def test_changed_optimisation_raises_no_warning(self):
+        source = '#include <string>\nstd::string f(std::string s) { s = "5"; return "a" + s; }'
+        self.assertIn("tsan", self.calls(source, "-std=c++17", "-O3", *STRICT, language="c++"))
+
     def test_built_ins_in_constant_expressions_and_templates(self):
         source = """
             #include <string_view>
