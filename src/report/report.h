@@ -9,7 +9,13 @@
 // In order of strength.
 enum status { STATUS_UNCONFIRMED, STATUS_PREDICTED, STATUS_CONFIRMED, STATUS_OBSERVED };
 
-enum reason { REASON_NONE, REASON_BLOCKED, REASON_DIVERGED, REASON_TIMED_OUT, REASON_OUT_OF_RERUNS };
+enum reason {
+    REASON_NONE,
+    REASON_BLOCKED,
+    REASON_DIVERGED,
+    REASON_TIMED_OUT,
+    REASON_OUT_OF_RERUNS
+};
 
 struct report_stats {
     uint64_t candidates;
@@ -27,16 +33,23 @@ struct evidence {
     const struct prediction *prediction;
 };
 
+typedef struct report Report; // for g_autoptr
+
 struct report *report_new(void);
 void report_free(struct report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 struct report_stats *report_stats(struct report *report);
 
 // Counts the first run's processes, threads and events, and notes all that went unchecked.
 void report_add_trace(struct report *report, const struct trace *trace);
 
+// Notes that only the Kth of N parts of the work on the trace just added is done, K from 1.
+void report_set_shard(struct report *report, unsigned shard, unsigned shards);
+
 // Folds one use into the finding of its kind and freeing stack. A use that is there already keeps
 // the stronger status. `steps` is the schedule, of struct step, with sites and threads of
-// `schedule_process`; a finding shows that of its strongest use.
+// `schedule_process`; a finding shows that of its strongest use. Add known evidence too, with any
+// status: that is how it is counted as left out.
 void report_add(struct report *report, const struct evidence *evidence, enum status status,
                 enum reason reason, const GArray *steps, const struct process *schedule_process);
 
@@ -49,5 +62,27 @@ char *report_fingerprint(const struct evidence *evidence);
 
 // Whether a suppression or the baseline covers it, so that it is not worth a re-run.
 bool report_is_known(const struct report *report, const struct evidence *evidence);
+
+// Known findings. Load them before anything is added.
+bool report_load_suppressions(struct report *report, const char *path, GError **error);
+bool report_load_baseline(struct report *report, const char *path, GError **error);
+
+// Reads a JSON report. `report_merge` folds one into another, and frees it.
+struct report *report_read(const char *path, GError **error);
+void report_merge(struct report *report, struct report *other);
+
+// Sorts the findings and numbers them from 1, the unconfirmed last, whatever the order in which
+// they came. With `keep_gaps`, those left out use up their numbers, so that the others have the
+// numbers that they would have with no suppressions. Call it after the last addition.
+void report_number(struct report *report, bool keep_gaps);
+
+// The number of the finding that shows this evidence, or 0 if none does. Evidence is told by the
+// address of its prediction, so free none that was added until the last such call.
+unsigned report_number_of(const struct report *report, const struct evidence *evidence);
+
+// How many findings have at least this status.
+unsigned report_count(const struct report *report, enum status weakest);
+
+bool report_lost_events(const struct report *report);
 
 #endif

@@ -1,0 +1,257 @@
+#include "report/coverage.h"
+
+#include "report/describe.h"
+#include "report/known.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+
+const struct blind_spot BLIND_SPOT[] = {
+    {SPOOL_LOST, "lost_events",
+     "events were lost: recording stopped early, and the rest of the run was not checked; raise "
+     "--max-trace-size, free some disk or check a shorter run"},
+    {SPOOL_NO_MEMORY, "out_of_memory",
+     "the recorder ran out of address space; raise the limit of 'ulimit -v'"},
+    {SPOOL_HEAP_HIDDEN, "heap_hidden",
+     "another allocator hid the heap, so its blocks were not checked; link without it"},
+    {SPOOL_THREADS_HIDDEN, "threads_hidden",
+     "pthread_create did not reach ufo, so the order of threads is unknown; link dynamically"},
+};
+
+const struct counter_name COUNTER_NAMES[] = {
+#define COUNTER(name, key, meaning) {key, meaning},
+#include "trace/counters.def"
+#undef COUNTER
+};
+
+static void add_sorted(GPtrArray *names, const char *interned) {
+    guint at = 0;
+    foreach (const char, name, names) {
+        if (name == interned)
+            return;
+        at += strcmp(name, interned) < 0;
+    }
+    g_ptr_array_insert(names, (int)at, (char *)interned);
+}
+
+static void count_process(struct coverage *coverage, const struct process *process) {
+    coverage->processes++;
+    coverage->threads += process->threads;
+    coverage->most_threads = MAX(coverage->most_threads, process->threads);
+    coverage->events += process->events;
+    coverage->flags |= process->flags;
+    for (int i = 0; i < SPOOL_COUNTERS; i++)
+        coverage->counters[i] += process->counters[i];
+    for (guint i = 0; process->modules && i < process->modules->len; i++) {
+        const struct module *module = &g_array_index(process->modules, struct module, i);
+        if (!(module->flags & (MODULE_INSTRUMENTED | MODULE_RUNTIME | MODULE_SYSTEM)))
+            add_sorted(coverage->uninstrumented, g_intern_string(module->path));
+    }
+}
+
+void report_add_trace(struct report *report, const struct trace *trace) {
+    struct coverage *coverage = coverage_new();
+    coverage->trace = g_intern_string(trace->path);
+    coverage->finished = trace->finished;
+    for (char **word = trace->command; word && *word; word++)
+        g_ptr_array_add(coverage->command, (char *)g_intern_string(*word));
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+    foreach (struct process, process, trace->processes) {
+        count_process(coverage, process);
+        uint64_t marks[] = {process->pid, process->key, process->events, process->threads};
+        g_checksum_update(hash, (const guchar *)marks, sizeof marks);
+    }
+    coverage->identity = intern_taken(g_strndup(g_checksum_get_string(hash), FINGERPRINT_DIGITS));
+    g_ptr_array_add(report->coverage, coverage);
+    report_set_shard(report, 1, 1);
+}
+
+void report_set_shard(struct report *report, unsigned shard, unsigned shards) {
+    struct coverage *coverage = report->coverage->pdata[report->coverage->len - 1];
+    coverage->shards = shards;
+    g_array_set_size(coverage->shards_done, 0);
+    g_array_append_val(coverage->shards_done, shard);
+}
+
+bool coverage_is_whole(const struct coverage *coverage) {
+    return coverage->shards_done->len == coverage->shards;
+}
+
+// Returns whether the shard is new.
+static bool add_shard(struct coverage *coverage, unsigned shard) {
+    guint at = 0;
+    while (at < coverage->shards_done->len &&
+           g_array_index(coverage->shards_done, unsigned, at) < shard)
+        at++;
+    if (at < coverage->shards_done->len &&
+        g_array_index(coverage->shards_done, unsigned, at) == shard)
+        return false;
+    g_array_insert_val(coverage->shards_done, at, shard);
+    return true;
+}
+
+// Returns whether `other` did work that `known` did not. Shards of different splits do not add up.
+static bool merge_shards(struct coverage *known, const struct coverage *other) {
+    if (known->shards != other->shards) {
+        if (coverage_is_whole(known) || !coverage_is_whole(other))
+            return !coverage_is_whole(known);
+        known->shards = other->shards;
+        g_array_set_size(known->shards_done, 0);
+    }
+    bool more = false;
+    for (guint i = 0; i < other->shards_done->len; i++)
+        more |= add_shard(known, g_array_index(other->shards_done, unsigned, i));
+    return more;
+}
+
+static struct coverage *find_trace(const struct report *report, const char *identity) {
+    foreach (struct coverage, coverage, report->coverage)
+        if (coverage->identity == identity)
+            return coverage;
+    return NULL;
+}
+
+void coverage_merge(struct report *report, struct report *other) {
+    bool new_trace = false, new_shard = false;
+    while (other->coverage->len) {
+        struct coverage *coverage = g_ptr_array_steal_index(other->coverage, 0);
+        struct coverage *known = find_trace(report, coverage->identity);
+        if (known) {
+            new_shard |= merge_shards(known, coverage);
+            coverage_free(coverage);
+        } else {
+            new_trace = true;
+            g_ptr_array_add(report->coverage, coverage);
+        }
+    }
+    struct report_stats *sum = &report->stats;
+    const struct report_stats *part = &other->stats;
+    if (new_trace || new_shard) {
+        sum->candidates += part->candidates;
+        sum->undecided += part->undecided;
+        sum->guesses += part->guesses;
+    } else {
+        sum->undecided = MAX(sum->undecided, part->undecided);
+    }
+    sum->runs = new_trace ? sum->runs + part->runs : MAX(sum->runs, part->runs);
+    sum->exhausted = part->exhausted && (sum->exhausted || !report->merged);
+    sum->explored |= part->explored;
+}
+
+static struct coverage *total_of(const struct report *report) {
+    struct coverage *total = coverage_new();
+    total->finished = true;
+    foreach (struct coverage, coverage, report->coverage) {
+        total->processes += coverage->processes;
+        total->threads += coverage->threads;
+        total->most_threads = MAX(total->most_threads, coverage->most_threads);
+        total->events += coverage->events;
+        total->flags |= coverage->flags;
+        total->finished &= coverage->finished;
+        for (int i = 0; i < SPOOL_COUNTERS; i++)
+            total->counters[i] += coverage->counters[i];
+        foreach (const char, path, coverage->uninstrumented)
+            add_sorted(total->uninstrumented, path);
+    }
+    return total;
+}
+
+typedef struct coverage Coverage;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coverage, coverage_free)
+
+uint64_t coverage_events(const struct report *report) {
+    g_autoptr(Coverage) total = total_of(report);
+    return total->events;
+}
+
+bool report_lost_events(const struct report *report) {
+    g_autoptr(Coverage) total = total_of(report);
+    return total->flags & SPOOL_LOST;
+}
+
+#define ADD(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
+
+GPtrArray *coverage_warnings(const struct report *report) {
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Coverage) total = total_of(report);
+    if (!total->processes && !total->events)
+        ADD(warnings, "nothing was recorded; build the program with ufo-cc or ufo-c++");
+    else if (total->processes && total->most_threads <= 1)
+        ADD(warnings, "only one thread ran%s, so there was no other schedule to check",
+            total->processes > 1 ? " in each process" : "");
+    for (int i = 0; i < BLIND_SPOTS; i++)
+        if (total->flags & BLIND_SPOT[i].flag)
+            ADD(warnings, "%s", BLIND_SPOT[i].warning);
+    if (!total->finished)
+        ADD(warnings, "recording was cut short, so the end of the run may be missing");
+    for (int i = 0; i < SPOOL_COUNTERS; i++)
+        if (total->counters[i] && COUNTER_NAMES[i].meaning)
+            ADD(warnings, "%s: %" PRIu64, COUNTER_NAMES[i].meaning, total->counters[i]);
+    foreach (struct coverage, coverage, report->coverage)
+        if (!coverage_is_whole(coverage))
+            ADD(warnings, "this covers only %u of the %u shards of %s; 'ufo merge' joins them all",
+                coverage->shards_done->len, coverage->shards, coverage->trace ?: "the trace");
+    if (report->stats.undecided)
+        ADD(warnings,
+            "%" PRIu64 " of " COUNT_FORMAT " undecided, neither predicted nor ruled out; "
+            "--solver-timeout SECONDS gives the solver more time",
+            report->stats.undecided, COUNT(report->stats.candidates, "candidate", "candidates"));
+    return warnings;
+}
+
+GPtrArray *coverage_notes(const struct report *report) {
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    uint64_t suppressed = known_count(report, COVER_SUPPRESSION);
+    uint64_t baselined = known_count(report, COVER_BASELINE);
+    if (suppressed)
+        ADD(notes, "left out: " COUNT_FORMAT,
+            COUNT(suppressed, "suppressed finding", "suppressed findings"));
+    if (baselined)
+        ADD(notes, "left out: " COUNT_FORMAT " in the baseline",
+            COUNT(baselined, "finding", "findings"));
+    if (report->stats.guesses)
+        ADD(notes, "exploring tried " COUNT_FORMAT " that no run bore out",
+            COUNT(report->stats.guesses, "guess", "guesses"));
+    if (report->stats.exhausted)
+        ADD(notes, "exploring stopped early: nothing was left to try");
+    return notes;
+}
+
+char *coverage_verdict(const struct report *report) {
+    uint64_t findings = report_count(report, STATUS_PREDICTED);
+    uint64_t unconfirmed = report->findings->len - findings;
+    GString *verdict = g_string_new(NULL);
+    if (findings)
+        g_string_printf(verdict, COUNT_FORMAT, COUNT(findings, "finding", "findings"));
+    else if (!coverage_events(report))
+        g_string_assign(verdict, "nothing was checked");
+    else
+        g_string_printf(verdict, "no %sfindings in what was checked",
+                        g_hash_table_size(report->left_out) ? "new " : "");
+    if (unconfirmed)
+        g_string_append_printf(
+            verdict, "; " COUNT_FORMAT,
+            COUNT(unconfirmed, "unconfirmed prediction", "unconfirmed predictions"));
+    if (report->mishaps->len)
+        g_string_append_printf(verdict, "; " COUNT_FORMAT,
+                               COUNT(report->mishaps->len, "incident", "incidents"));
+    return g_string_free(verdict, FALSE);
+}
+
+char *coverage_summary(const struct report *report) {
+    g_autoptr(Coverage) total = total_of(report);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "checked " COUNT_FORMAT ", " COUNT_FORMAT ", " COUNT_FORMAT,
+                    COUNT(total->processes, "process", "processes"),
+                    COUNT(total->threads, "thread", "threads"),
+                    COUNT(total->events, "event", "events"));
+    if (report->stats.runs > 1)
+        g_string_append_printf(line, ", in %" PRIu64 " runs", report->stats.runs);
+    const char *separator = "; not checked, being uninstrumented: ";
+    foreach (const char, path, total->uninstrumented) {
+        g_autofree char *name = g_path_get_basename(path);
+        g_string_append_printf(line, "%s%s", separator, name);
+        separator = ", ";
+    }
+    return g_string_free(line, FALSE);
+}

@@ -1,0 +1,40 @@
+// What was checked and what was not, and the sentences that end every report.
+#ifndef UFO_REPORT_COVERAGE_H
+#define UFO_REPORT_COVERAGE_H
+
+#include "report/model.h"
+
+// A fault of the recording. Each has a key in JSON and a sentence for the user.
+struct blind_spot {
+    enum spool_flag flag;
+    const char *key;
+    const char *warning;
+};
+
+enum { BLIND_SPOTS = 4 };
+extern const struct blind_spot BLIND_SPOT[BLIND_SPOTS];
+
+struct counter_name {
+    const char *key;
+    const char *meaning; // NULL if it is not for the user
+};
+
+extern const struct counter_name COUNTER_NAMES[SPOOL_COUNTERS];
+
+// Whether every shard of it is done.
+bool coverage_is_whole(const struct coverage *coverage);
+
+// Moves the other's coverage and statistics into the report, counting nothing twice.
+void coverage_merge(struct report *report, struct report *other);
+
+uint64_t coverage_events(const struct report *report);
+
+// New arrays of sentences, not yet made printable: what limits the result, and other remarks.
+GPtrArray *coverage_warnings(const struct report *report);
+GPtrArray *coverage_notes(const struct report *report);
+
+// New strings: "2 findings", or a cautious word that there are none; "checked 1 process, ...".
+char *coverage_verdict(const struct report *report);
+char *coverage_summary(const struct report *report);
+
+#endif

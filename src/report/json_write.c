@@ -1,0 +1,184 @@
+// The whole model as JSON. json_read.c is its inverse, and docs/reports.md describes the fields.
+#include "report/coverage.h"
+#include "report/formats.h"
+#include "report/json_values.h"
+#include "report/known.h"
+#include "report/words.h"
+
+// An array with the result of `convert` for each item of a GPtrArray.
+#define LIST(type, items, convert)                                                                 \
+    ({                                                                                             \
+        json_t *list = json_array();                                                               \
+        foreach (type, item, items)                                                                \
+            json_array_append_new(list, convert(item));                                            \
+        list;                                                                                      \
+    })
+
+static json_t *count_value(uint64_t count) {
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *strings_value(const GPtrArray *strings) {
+    return LIST(const char, strings, text_value);
+}
+
+static json_t *numbers_value(const GArray *numbers) {
+    json_t *list = json_array();
+    for (guint i = 0; i < numbers->len; i++)
+        json_array_append_new(list, count_value(g_array_index(numbers, unsigned, i)));
+    return list;
+}
+
+static json_t *place_value(const struct place *place) {
+    return json_pack("{so? so? so so? so* so*}", "function", text_value(place->function), "file",
+                     text_value(place->file), "line", count_value(place->line), "module",
+                     text_value(place->module), "address",
+                     place->address ? count_value(place->address) : NULL, "library",
+                     place->library ? json_true() : NULL);
+}
+
+static json_t *operation_value(const struct operation *operation) {
+    if (!operation)
+        return NULL;
+    json_t *stack = json_array();
+    for (guint i = 0; i < operation->stack->len; i++)
+        json_array_append_new(stack,
+                              place_value(&g_array_index(operation->stack, struct place, i)));
+    return json_pack("{so so* so so}", "thread", count_value(operation->thread), "thread_name",
+                     text_value(operation->thread_name), "size", count_value(operation->size),
+                     "stack", stack);
+}
+
+static json_t *status_value(const struct use *use) {
+    return json_pack("{ss ss*}", "status", STATUS_NAMES[MAX(use->status, STATUS_PREDICTED)],
+                     "reason", REASON_NAMES[use->reason]);
+}
+
+static json_t *use_value(const struct use *use) {
+    json_t *value = status_value(use);
+    json_object_set_new(value, "access", json_string(ACCESS_NAMES[use->access]));
+    json_object_update_new(value, operation_value(&use->operation));
+    return value;
+}
+
+static json_t *move_value(const struct move *move) {
+    json_t *value = json_pack("{so so so sb ss* so}", "thread", count_value(move->thread), "text",
+                              taken_value(words_move(move)), "action", text_value(move->action),
+                              "pauses", move->pauses, "role", ROLE_NAMES[move->role], "recorded",
+                              count_value(move->recorded));
+    json_object_update_new(value, place_value(&move->place));
+    return value;
+}
+
+static json_t *thread_value(const struct thread *thread) {
+    return json_pack("{so so* so*}", "thread", count_value(thread->number), "name",
+                     text_value(thread->name), "created", operation_value(thread->creation));
+}
+
+static json_t *scene_value(const struct scene *scene) {
+    json_t *process =
+        json_pack("{so so so* so* so}", "index", count_value(scene->process), "pid",
+                  count_value(scene->pid), "program", text_value(scene->program), "folder",
+                  text_value(scene->folder), "command", strings_value(scene->command));
+    json_t *schedule = LIST(struct move, scene->schedule, move_value);
+    json_t *threads = LIST(struct thread, scene->threads, thread_value);
+    return json_pack("{so so so}", "schedule", schedule, "threads", threads, "process", process);
+}
+
+static json_t *finding_value(const struct finding *finding) {
+    const struct scene *scene = finding->scene;
+    json_t *value =
+        json_pack("{so ss}", "id", count_value(finding->number), "kind", KIND_NAMES[finding->kind]);
+    json_object_update_new(value, status_value(finding_use(finding)));
+    json_t *uses = LIST(struct use, finding->uses, use_value);
+    json_object_set_new(json_array_get(uses, 0), "locks", numbers_value(scene->use_locks));
+    json_t *freeing = operation_value(scene->free);
+    if (freeing)
+        json_object_set_new(freeing, "locks", numbers_value(scene->free_locks));
+    json_object_update_new(
+        value, json_pack("{so so* so* so* so}", "fingerprint", text_value(finding->fingerprint),
+                         "suppression", taken_value(known_suppression(finding)), "alloc",
+                         operation_value(scene->alloc), "free", freeing, "uses", uses));
+    json_object_update_new(value, scene_value(scene));
+    return value;
+}
+
+static json_t *findings_value(const struct report *report, bool unconfirmed) {
+    json_t *list = json_array();
+    foreach (struct finding, finding, report->findings)
+        if (finding_is_unconfirmed(finding) == unconfirmed)
+            json_array_append_new(list, finding_value(finding));
+    return list;
+}
+
+// These name the trace's path, so they stand apart: a copy of a trace gives equal findings.
+static json_t *replays_value(const struct report *report) {
+    json_t *replays = json_object();
+    foreach (struct finding, finding, report->findings)
+        if (finding->replay)
+            json_object_set_new(replays, finding->fingerprint, text_value(finding->replay));
+    return replays;
+}
+
+static json_t *mishap_value(const struct mishap *mishap) {
+    json_t *stacks = LIST(struct operation, mishap->threads, operation_value);
+    json_t *value =
+        json_pack("{ss si so so}", "kind", mishap->signal ? "crash" : "deadlock", "signal",
+                  mishap->signal, "fingerprint", text_value(mishap->fingerprint), "stacks", stacks);
+    json_object_update_new(value, scene_value(mishap->scene));
+    return value;
+}
+
+static json_t *coverage_value(const struct coverage *coverage) {
+    json_t *value = json_pack(
+        "{so* so so so so so so so so sb so}", "trace", text_value(coverage->trace), "identity",
+        text_value(coverage->identity), "command", strings_value(coverage->command), "shards",
+        count_value(coverage->shards), "shards_done", numbers_value(coverage->shards_done),
+        "processes", count_value(coverage->processes), "threads", count_value(coverage->threads),
+        "most_threads", count_value(coverage->most_threads), "events",
+        count_value(coverage->events), "finished", coverage->finished, "uninstrumented",
+        strings_value(coverage->uninstrumented));
+    for (int i = 0; i < BLIND_SPOTS; i++)
+        json_object_set_new(value, BLIND_SPOT[i].key,
+                            json_boolean(coverage->flags & BLIND_SPOT[i].flag));
+    json_t *counters = json_object();
+    for (int i = 0; i < SPOOL_COUNTERS; i++)
+        if (COUNTER_NAMES[i].meaning)
+            json_object_set_new(counters, COUNTER_NAMES[i].key, count_value(coverage->counters[i]));
+    json_object_set_new(value, "counters", counters);
+    return value;
+}
+
+static json_t *left_out_value(const struct report *report) {
+    json_t *list = json_array();
+    g_autoptr(GList) fingerprints =
+        g_list_sort(g_hash_table_get_keys(report->left_out), (GCompareFunc)strcmp);
+    for (const GList *item = fingerprints; item; item = item->next) {
+        enum cover cover = GPOINTER_TO_UINT(g_hash_table_lookup(report->left_out, item->data));
+        json_array_append_new(
+            list, json_pack("{ss ss}", "fingerprint", item->data, "by", COVER_NAMES[cover]));
+    }
+    return list;
+}
+
+static json_t *stats_value(const struct report *report) {
+    const struct report_stats *stats = &report->stats;
+    return json_pack("{so so so so so sb sb so so}", "events", count_value(coverage_events(report)),
+                     "candidates", count_value(stats->candidates), "undecided",
+                     count_value(stats->undecided), "runs", count_value(stats->runs), "guesses",
+                     count_value(stats->guesses), "explored", stats->explored, "exhausted",
+                     stats->exhausted, "suppressed",
+                     count_value(known_count(report, COVER_SUPPRESSION)), "baselined",
+                     count_value(known_count(report, COVER_BASELINE)));
+}
+
+char *report_json(const struct report *report) {
+    g_autoptr(GPtrArray) warnings = coverage_warnings(report);
+    json_t *incidents = LIST(struct mishap, report->mishaps, mishap_value);
+    json_t *checked = LIST(struct coverage, report->coverage, coverage_value);
+    return document_text(json_pack(
+        "{si so so so so so so so so}", "version", REPORT_VERSION, "findings",
+        findings_value(report, false), "unconfirmed", findings_value(report, true), "incidents",
+        incidents, "replay", replays_value(report), "left_out", left_out_value(report), "checked",
+        checked, "warnings", strings_value(warnings), "stats", stats_value(report)));
+}

@@ -1,0 +1,137 @@
+#include "report/known.h"
+
+#include "base/error.h"
+#include "report/input.h"
+
+#include <fnmatch.h>
+
+enum { MAX_SUPPRESSIONS_SIZE = 16 << 20 };
+
+struct suppression {
+    enum fault_kind kind;
+    const char *glob; // for fnmatch(); interned
+};
+
+// The sanitizers' patterns match anywhere, unless ^ or $ anchors them, and know only *.
+static const char *glob_of(const char *pattern) {
+    bool from_start = *pattern == '^';
+    bool to_end = g_str_has_suffix(pattern, "$");
+    const char *end = pattern + strlen(pattern) - to_end;
+    GString *glob = g_string_new(from_start ? "" : "*");
+    for (const char *at = pattern + from_start; at < end; at++) {
+        if (strchr("?[\\", *at))
+            g_string_append_c(glob, '\\');
+        g_string_append_c(glob, *at);
+    }
+    g_string_append(glob, to_end ? "" : "*");
+    return intern_taken(g_string_free(glob, FALSE));
+}
+
+static bool add_suppression(struct report *report, const char *type, const char *pattern,
+                            GError **error) {
+    if (!pattern)
+        return fail(error, "'%.80s' has no ':' between a type and a pattern", type);
+    if (!*pattern)
+        return fail(error, "there is no pattern after '%.80s:'", type);
+    for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
+        if (g_ascii_strcasecmp(type, KIND_NAMES[kind]) == 0) {
+            struct suppression suppression = {kind, glob_of(pattern)};
+            g_ptr_array_add(report->suppressions, g_memdup2(&suppression, sizeof suppression));
+            return true;
+        }
+    }
+    return fail(error, "'%.80s' is not a type of suppression", type);
+}
+
+bool report_load_suppressions(struct report *report, const char *path, GError **error) {
+    g_autofree char *bytes = input_read(path, "suppression file", MAX_SUPPRESSIONS_SIZE, error);
+    if (!bytes)
+        return false;
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    // A # inside a word is no comment: C++ lambdas have one in their names.
+    g_autoptr(GRegex) padding = g_regex_new("(?:^|\\s+)#.*|^\\s+|\\s+$", 0, 0, NULL);
+    g_autoptr(GRegex) colon = g_regex_new("\\s*:\\s*", 0, 0, NULL);
+    g_autoptr(GString) unix_text = g_string_new(text);
+    g_strdelimit(unix_text->str, strchr(text, '\n') ? "" : "\r", '\n');
+    char *rest = unix_text->str;
+    for (unsigned number = 1; rest; number++) {
+        g_autofree char *line =
+            g_regex_replace_literal(padding, strsep(&rest, "\n"), -1, 0, "", 0, NULL);
+        if (line && (!*line || *line == '#'))
+            continue;
+        g_auto(GStrv) parts = g_regex_split_full(colon, line ?: "?", -1, 0, 0, 2, NULL);
+        if (!add_suppression(report, parts[0], parts[1], error)) {
+            g_prefix_error(error, "%s:%u: ", path, number);
+            return remedy(error, "write one TYPE:PATTERN a line, where TYPE is %s, %s or %s",
+                          KIND_NAMES[0], KIND_NAMES[1], KIND_NAMES[2]);
+        }
+    }
+    return true;
+}
+
+static void cover_up_to(struct report *report, const char *fingerprint, enum status status) {
+    if (status != STATUS_UNCONFIRMED || !g_hash_table_contains(report->baseline, fingerprint))
+        g_hash_table_insert(report->baseline, (char *)fingerprint, GINT_TO_POINTER(status));
+}
+
+bool report_load_baseline(struct report *report, const char *path, GError **error) {
+    g_autoptr(Report) baseline = report_read(path, error);
+    if (!baseline)
+        return false;
+    // It is news when a prediction that was unconfirmed turns out to be real.
+    foreach (struct finding, finding, baseline->findings)
+        cover_up_to(report, finding->fingerprint,
+                    finding_is_unconfirmed(finding) ? STATUS_UNCONFIRMED : STATUS_OBSERVED);
+    return true;
+}
+
+static bool name_matches(const char *glob, const char *name) {
+    g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
+    return valid && fnmatch(glob, valid, 0) == 0;
+}
+
+static bool stack_matches(const char *glob, const GArray *stack) {
+    for (guint i = 0; i < stack->len; i++) {
+        const struct place *place = &g_array_index(stack, struct place, i);
+        if (name_matches(glob, place->function) || name_matches(glob, place->file) ||
+            name_matches(glob, place->module))
+            return true;
+    }
+    return false;
+}
+
+enum cover known_cover(const struct report *report, const struct finding *finding,
+                       const struct use *use) {
+    const struct operation *freeing = finding->scene->free;
+    foreach (struct suppression, suppression, report->suppressions)
+        if (suppression->kind == finding->kind &&
+            (stack_matches(suppression->glob, use->operation.stack) ||
+             (freeing && stack_matches(suppression->glob, freeing->stack))))
+            return COVER_SUPPRESSION;
+    gpointer strongest;
+    if (g_hash_table_lookup_extended(report->baseline, finding->fingerprint, NULL, &strongest) &&
+        (int)use->status <= GPOINTER_TO_INT(strongest))
+        return COVER_BASELINE;
+    return COVER_NONE;
+}
+
+char *known_suppression(const struct finding *finding) {
+    const struct place *place = stack_top(finding_stack(finding));
+    const char *path = place->file ?: place->module;
+    if (!place->function && !path)
+        return NULL;
+    g_autofree char *name = place->function ? g_strdup(place->function) : g_path_get_basename(path);
+    // A wildcard stands for whatever would not come back from a terminal as it is.
+    for (char *at = name; *at; at++)
+        if (!g_ascii_isprint(*at) || (*at == ' ' && at[1] == '#'))
+            *at = '*';
+    return g_strdup_printf("%s:%s%s$", KIND_NAMES[finding->kind], place->function ? "^" : "", name);
+}
+
+unsigned known_count(const struct report *report, enum cover cover) {
+    g_autoptr(GList) covers = g_hash_table_get_values(report->left_out);
+    unsigned count = 0;
+    for (const GList *item = covers; item; item = item->next)
+        count += GPOINTER_TO_UINT(item->data) == cover;
+    return count;
+}

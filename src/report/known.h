@@ -1,0 +1,17 @@
+// Findings that the user has set aside, by a suppression file or a baseline.
+#ifndef UFO_REPORT_KNOWN_H
+#define UFO_REPORT_KNOWN_H
+
+#include "report/model.h"
+
+// What leaves this use of the finding out, if anything does.
+enum cover known_cover(const struct report *report, const struct finding *finding,
+                       const struct use *use);
+
+// A new line for a suppression file that covers the finding; NULL if its stack has no names.
+char *known_suppression(const struct finding *finding);
+
+// How many findings were wholly left out in this way.
+unsigned known_count(const struct report *report, enum cover cover);
+
+#endif

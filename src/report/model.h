@@ -1,0 +1,149 @@
+// What a report holds, for the files of this layer. Strings are interned, and NULL if unknown.
+// Arrays are never NULL, and belong to the structure that points to them.
+#ifndef UFO_REPORT_MODEL_H
+#define UFO_REPORT_MODEL_H
+
+#include "report/report.h"
+#include "report/stack.h"
+
+// Loops over a GPtrArray, under a name that clang-format lays out as a loop.
+#define foreach(type, item, array)                                                                 \
+    for (type **item##_at = (type **)(array)->pdata, *item;                                        \
+         item##_at != (type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
+
+enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_FREE, ACCESSES };
+
+// An allocation, a free, a use, a thread's creation, or where a thread stood in an incident.
+struct operation {
+    uint32_t thread;
+    const char *thread_name;
+    uint64_t size;
+    GArray *stack;
+};
+
+struct use {
+    struct operation operation;
+    enum access access;
+    enum status status;
+    enum reason reason;
+};
+
+struct thread {
+    uint32_t number;
+    const char *name;
+    struct operation *creation; // NULL if unseen
+};
+
+enum role { ROLE_OTHER, ROLE_FREE, ROLE_USE, ROLES };
+
+// A step of a schedule.
+struct move {
+    uint32_t thread;
+    const char *action; // "locks M1"
+    bool pauses;        // before the action
+    enum role role;
+    unsigned recorded; // its rank in the recorded run
+    struct place place;
+};
+
+// How one run came to a fault or an incident.
+struct scene {
+    unsigned process; // index in its trace
+    uint32_t pid;
+    const char *program;
+    const char *folder;
+    GPtrArray *command;      // of strings
+    struct operation *alloc; // NULL if unknown
+    struct operation *free;  // likewise
+    GArray *use_locks;       // of unsigned: 1 is M1
+    GArray *free_locks;
+    GPtrArray *schedule;               // of struct move
+    GPtrArray *threads;                // of struct thread: those named above, by number
+    const struct prediction *evidence; // only ever compared
+};
+
+struct finding {
+    unsigned number;
+    enum fault_kind kind;
+    const char *fingerprint;
+    const char *replay;  // the command; NULL if there is none
+    GPtrArray *uses;     // of struct use, the strongest first; never empty
+    struct scene *scene; // of the first use
+};
+
+// An incident, in source terms.
+struct mishap {
+    int signal; // 0 for a deadlock
+    const char *fingerprint;
+    GPtrArray *threads; // of struct operation
+    struct scene *scene;
+};
+
+// What was checked of one trace.
+struct coverage {
+    const char *identity; // the same for every copy of the trace
+    const char *trace;
+    GPtrArray *command;  // of strings; empty for the text form
+    unsigned shards;     // 1 if the work was not split
+    GArray *shards_done; // of unsigned, from 1
+    uint64_t processes, threads, events;
+    uint64_t most_threads; // in one process
+    unsigned flags;        // enum spool_flag, of all processes
+    bool finished;
+    uint64_t counters[SPOOL_COUNTERS];
+    GPtrArray *uninstrumented; // of strings, sorted
+};
+
+enum cover { COVER_NONE, COVER_SUPPRESSION, COVER_BASELINE, COVERS };
+
+struct report {
+    struct report_stats stats;
+    GPtrArray *findings; // of struct finding, the unconfirmed included
+    GPtrArray *hidden;   // of struct finding: the uses that were left out of this report
+    GPtrArray *mishaps;
+    GPtrArray *coverage;
+    GHashTable *left_out; // fingerprint to enum cover, merged reports' included
+    GPtrArray *suppressions;
+    GHashTable *baseline; // fingerprint to the strongest enum status that it covers
+    GHashTable *sources;
+    bool merged;
+};
+
+// The words that every format uses, by enum value.
+extern const char *const KIND_NAMES[FAULT_KINDS];
+extern const char *const ACCESS_NAMES[ACCESSES];
+extern const char *const STATUS_NAMES[STATUS_OBSERVED + 1];
+extern const char *const REASON_NAMES[REASON_OUT_OF_RERUNS + 1];
+extern const char *const ROLE_NAMES[ROLES];
+extern const char *const COVER_NAMES[COVERS];
+
+// Empty parts, for filling in.
+struct scene *scene_new(void);
+struct finding *finding_new(void);
+struct mishap *mishap_new(void);
+struct coverage *coverage_new(void);
+
+void operation_free(struct operation *operation);
+void use_free(struct use *use);
+void finding_free(struct finding *finding);
+void mishap_free(struct mishap *mishap);
+void coverage_free(struct coverage *coverage);
+
+// The use that a finding shows, and whose status it takes.
+static inline const struct use *finding_use(const struct finding *finding) {
+    return finding->uses->pdata[0];
+}
+
+static inline bool finding_is_unconfirmed(const struct finding *finding) {
+    return finding_use(finding)->status == STATUS_UNCONFIRMED;
+}
+
+// The stack by which uses are grouped: the free's, or else the use's own.
+const GArray *finding_stack(const struct finding *finding);
+
+const char *scene_thread_name(const struct scene *scene, uint32_t thread);
+
+// Frees a new string, and returns its interned copy.
+const char *intern_taken(char *text);
+
+#endif

@@ -1,0 +1,220 @@
+// Groups uses into findings. Every choice here follows a total order on what is added, so the
+// result does not depend on the order of adding, nor on how the work was split.
+#include "report/coverage.h"
+#include "report/describe.h"
+#include "report/known.h"
+#include "report/source.h"
+#include "report/words.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_stacks(const GArray *a, const GArray *b) {
+    g_autofree char *first = stack_key(a);
+    g_autofree char *second = stack_key(b);
+    return strcmp(first, second);
+}
+
+// 0 for the same use.
+static int compare_use_sites(const struct use *a, const struct use *b) {
+    return compare_stacks(a->operation.stack, b->operation.stack) ?: COMPARE(a->access, b->access);
+}
+
+// The better one to show comes first. A reason that a re-run gave says more than none.
+static int compare_uses(const struct use *a, const struct use *b) {
+    return COMPARE(b->status, a->status)
+               ?: compare_use_sites(a, b)
+               ?: COMPARE(a->reason, b->reason)
+               ?: COMPARE(a->operation.thread, b->operation.thread)
+               ?: COMPARE(a->operation.size, b->operation.size);
+}
+
+static void fold_use(GPtrArray *uses, struct use *use) {
+    foreach (struct use, known, uses) {
+        if (compare_use_sites(known, use) != 0)
+            continue;
+        if (compare_uses(known, use) <= 0) {
+            use_free(use);
+            return;
+        }
+        g_ptr_array_remove(uses, known);
+        break;
+    }
+    guint at = 0;
+    while (at < uses->len && compare_uses(uses->pdata[at], use) < 0)
+        at++;
+    g_ptr_array_insert(uses, (int)at, use);
+}
+
+static int compare_scenes(const struct finding *a, const struct finding *b) {
+    const struct operation *first = a->scene->free, *second = b->scene->free;
+    return compare_uses(finding_use(a), finding_use(b))
+               ?: COMPARE(a->scene->process, b->scene->process)
+               ?: (first && second ? COMPARE(first->thread, second->thread) : 0);
+}
+
+static struct finding *find(const GPtrArray *findings, const char *fingerprint) {
+    foreach (struct finding, finding, findings)
+        if (finding->fingerprint == fingerprint)
+            return finding;
+    return NULL;
+}
+
+// Takes the finding.
+static void fold(GPtrArray *findings, struct finding *finding) {
+    struct finding *known = find(findings, finding->fingerprint);
+    if (!known) {
+        g_ptr_array_add(findings, finding);
+        return;
+    }
+    if (compare_scenes(finding, known) < 0) {
+        struct scene *replaced = known->scene;
+        known->scene = finding->scene;
+        known->replay = finding->replay;
+        finding->scene = replaced;
+    }
+    while (finding->uses->len)
+        fold_use(known->uses, g_ptr_array_steal_index(finding->uses, 0));
+    finding_free(finding);
+}
+
+// Takes the finding, less the uses that are known.
+static void admit(struct report *report, struct finding *finding) {
+    guint fresh = 0;
+    foreach (struct use, use, finding->uses)
+        fresh += known_cover(report, finding, use) == COVER_NONE;
+    if (!fresh) {
+        enum cover cover = known_cover(report, finding, finding_use(finding));
+        g_hash_table_insert(report->left_out, (char *)finding->fingerprint,
+                            GUINT_TO_POINTER(cover));
+        fold(report->hidden, finding);
+        return;
+    }
+    for (guint i = finding->uses->len; i--;) {
+        if (known_cover(report, finding, finding->uses->pdata[i]) == COVER_NONE)
+            continue;
+        g_ptr_array_remove_index(finding->uses, i);
+        if (i == 0) { // a merged report has no schedule for the other uses
+            g_ptr_array_set_size(finding->scene->schedule, 0);
+            g_array_set_size(finding->scene->use_locks, 0);
+        }
+    }
+    fold(report->findings, finding);
+}
+
+void report_add(struct report *report, const struct evidence *evidence, enum status status,
+                enum reason reason, const GArray *steps, const struct process *schedule_process) {
+    struct finding *finding =
+        describe_finding(evidence, (struct telling){steps, schedule_process}, report->sources);
+    struct use *use = finding->uses->pdata[0];
+    use->status = status;
+    if (status == STATUS_UNCONFIRMED)
+        use->reason = reason ?: REASON_OUT_OF_RERUNS;
+    admit(report, finding);
+}
+
+static void admit_mishap(struct report *report, struct mishap *mishap) {
+    guint at = 0;
+    foreach (struct mishap, known, report->mishaps) {
+        if (known->fingerprint == mishap->fingerprint) {
+            mishap_free(mishap);
+            return;
+        }
+        at += strcmp(known->fingerprint, mishap->fingerprint) < 0;
+    }
+    g_ptr_array_insert(report->mishaps, (int)at, mishap);
+}
+
+void report_add_incident(struct report *report, const struct process *process,
+                         const struct incident *incident, const GArray *steps,
+                         const struct process *schedule_process) {
+    struct telling schedule = {steps, schedule_process};
+    admit_mishap(report, describe_incident(process, incident, schedule, report->sources));
+}
+
+char *report_fingerprint(const struct evidence *evidence) {
+    g_autoptr(GHashTable) sources = sources_new();
+    struct finding *finding = describe_finding(evidence, (struct telling){0}, sources);
+    char *fingerprint = g_strdup(finding->fingerprint);
+    finding_free(finding);
+    return fingerprint;
+}
+
+bool report_is_known(const struct report *report, const struct evidence *evidence) {
+    struct finding *finding = describe_finding(evidence, (struct telling){0}, report->sources);
+    struct use *use = finding->uses->pdata[0];
+    use->status = STATUS_CONFIRMED; // the most that a re-run could make of it
+    bool known = known_cover(report, finding, use) != COVER_NONE;
+    finding_free(finding);
+    return known;
+}
+
+void report_merge(struct report *report, struct report *other) {
+    coverage_merge(report, other);
+    while (other->findings->len)
+        admit(report, g_ptr_array_steal_index(other->findings, 0));
+    while (other->mishaps->len)
+        admit_mishap(report, g_ptr_array_steal_index(other->mishaps, 0));
+    GHashTableIter entries;
+    gpointer fingerprint, cover;
+    g_hash_table_iter_init(&entries, other->left_out);
+    while (g_hash_table_iter_next(&entries, &fingerprint, &cover))
+        g_hash_table_insert(report->left_out, fingerprint, cover);
+    report->merged = true;
+    report_free(other);
+}
+
+// Status has no say, but for putting the unconfirmed last: left-out uses must not move a number.
+static int compare_findings(gconstpointer first, gconstpointer second) {
+    const struct finding *a = *(struct finding *const *)first;
+    const struct finding *b = *(struct finding *const *)second;
+    return COMPARE(finding_is_unconfirmed(a), finding_is_unconfirmed(b))
+               ?: compare_stacks(finding_stack(a), finding_stack(b))
+               ?: COMPARE(a->kind, b->kind) ?: strcmp(a->fingerprint, b->fingerprint);
+}
+
+// `ufo replay` knows the numbers of a whole trace. Shards that are merged have them again, unless
+// they left some findings out.
+static const char *replayable_trace(const struct report *report, guint hidden) {
+    if (report->coverage->len != 1)
+        return NULL;
+    const struct coverage *coverage = report->coverage->pdata[0];
+    if (!coverage_is_whole(coverage) || !coverage->command->len)
+        return NULL;
+    if (report->merged && (coverage->shards == 1 || g_hash_table_size(report->left_out) > hidden))
+        return NULL;
+    return coverage->trace;
+}
+
+void report_number(struct report *report, bool keep_gaps) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    foreach (struct finding, finding, report->findings) {
+        g_hash_table_remove(report->left_out, finding->fingerprint);
+        g_ptr_array_add(all, finding);
+    }
+    foreach (struct finding, finding, report->hidden)
+        if (keep_gaps && !find(report->findings, finding->fingerprint))
+            g_ptr_array_add(all, finding);
+    g_ptr_array_sort(all, compare_findings);
+    g_ptr_array_sort(report->findings, compare_findings);
+    const char *trace = replayable_trace(report, all->len - report->findings->len);
+    unsigned number = 0;
+    foreach (struct finding, finding, all) {
+        finding->number = ++number;
+        if (trace)
+            finding->replay = intern_taken(words_replay(trace, number));
+    }
+}
+
+unsigned report_number_of(const struct report *report, const struct evidence *evidence) {
+    foreach (struct finding, finding, report->findings)
+        if (finding->scene->evidence == evidence->prediction)
+            return finding->number;
+    return 0;
+}
+
+unsigned report_count(const struct report *report, enum status weakest) {
+    unsigned count = 0;
+    foreach (struct finding, finding, report->findings)
+        count += finding_use(finding)->status >= weakest;
+    return count;
+}

@@ -1,0 +1,71 @@
+#include "report/source.h"
+
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+enum { MAX_SOURCE_SIZE = 64 << 20, MAX_EXCERPT_CHARACTERS = 160 };
+
+GHashTable *sources_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+static GPtrArray *read_lines(const char *file) {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    struct stat status;
+    g_autofree char *text = NULL;
+    // A pipe or a device could block for ever. Files under /proc are regular, but have no size.
+    if (stat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > MAX_SOURCE_SIZE || !g_file_get_contents(file, &text, NULL, NULL))
+        return lines;
+    for (char *rest = text; rest && *rest;)
+        g_ptr_array_add(lines, g_strchomp(g_strdup(strsep(&rest, "\n"))));
+    return lines;
+}
+
+const char *source_line(GHashTable *sources, const char *file, unsigned line) {
+    if (!file || !line)
+        return NULL;
+    GPtrArray *lines = g_hash_table_lookup(sources, file);
+    if (!lines) {
+        lines = read_lines(file);
+        g_hash_table_insert(sources, g_strdup(file), lines);
+    }
+    return line <= lines->len ? lines->pdata[line - 1] : NULL;
+}
+
+char *source_excerpt(GHashTable *sources, const char *file, unsigned line) {
+    const char *text = source_line(sources, file, line);
+    if (!text)
+        return NULL;
+    g_autoptr(GString) expanded = g_string_new(text);
+    g_string_replace(expanded, "\t", "    ", 0);
+    g_autofree char *shown = text_printable(expanded->str);
+    if (g_utf8_strlen(shown, -1) <= MAX_EXCERPT_CHARACTERS)
+        return g_steal_pointer(&shown);
+    *g_utf8_offset_to_pointer(shown, MAX_EXCERPT_CHARACTERS) = '\0';
+    return g_strconcat(shown, "...", NULL);
+}
+
+static char *without_spaces(const char *text) {
+    GString *kept = g_string_new(NULL);
+    for (; *text; text++)
+        if (!g_ascii_isspace(*text))
+            g_string_append_c(kept, *text);
+    return g_string_free(kept, FALSE);
+}
+
+char *source_anchor(GHashTable *sources, const char *file, unsigned line) {
+    const char *text = source_line(sources, file, line);
+    if (!text)
+        return NULL;
+    g_autofree char *wanted = without_spaces(text);
+    unsigned twins = 0;
+    // A brace in the first column ends the function before this one.
+    while ((text = source_line(sources, file, --line)) && *text != '}') {
+        g_autofree char *above = without_spaces(text);
+        twins += g_str_equal(above, wanted);
+    }
+    return g_strdup_printf("%u %s", twins, wanted);
+}

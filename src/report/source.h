@@ -1,0 +1,20 @@
+// Lines of the user's source files, as they are on this machine now.
+#ifndef UFO_REPORT_SOURCE_H
+#define UFO_REPORT_SOURCE_H
+
+#include <glib.h>
+
+// A cache of files, to be released with g_hash_table_unref().
+GHashTable *sources_new(void);
+
+// The line, from 1, without its ending. NULL unless it is in a readable, regular file.
+const char *source_line(GHashTable *sources, const char *file, unsigned line);
+
+// The same as a new string that is fit to show: printable, with tabs expanded, and not too long.
+char *source_excerpt(GHashTable *sources, const char *file, unsigned line);
+
+// A new string that tells the line from the others of its function without using its number: its
+// text, and how many lines above it there read the same. NULL if the line cannot be read.
+char *source_anchor(GHashTable *sources, const char *file, unsigned line);
+
+#endif

@@ -1,0 +1,72 @@
+#include "report/stack.h"
+
+#include "report/source.h"
+
+#include <inttypes.h>
+
+GArray *stack_new(void) {
+    return g_array_new(FALSE, TRUE, sizeof(struct place));
+}
+
+static bool is_system_header(const char *file) {
+    if (!file)
+        return false;
+    // Clang names libstdc++'s headers through /usr/bin/../lib.
+    g_autofree char *path = g_canonicalize_filename(file, "/");
+    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
+           strstr(path, "/include/c++/");
+}
+
+GArray *stack_at(const struct process *process, site_id site) {
+    g_autoptr(GArray) frames = process_stack(process, site);
+    GArray *stack = stack_new();
+    for (guint i = 0; i < frames->len; i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        struct place place = {
+            .function = g_intern_string(frame->function),
+            .file = g_intern_string(frame->file),
+            .module = g_intern_string(frame->module),
+            .line = frame->line,
+            .address = frame->line ? 0 : frame->address,
+            .library = (frame->module_flags & (MODULE_RUNTIME | MODULE_SYSTEM)) ||
+                       is_system_header(frame->file),
+        };
+        g_array_append_val(stack, place);
+    }
+    return stack;
+}
+
+const struct place *stack_top(const GArray *stack) {
+    static const struct place unknown;
+    for (guint i = 0; i < stack->len; i++)
+        if (!g_array_index(stack, struct place, i).library)
+            return &g_array_index(stack, struct place, i);
+    return stack->len ? &g_array_index(stack, struct place, 0) : &unknown;
+}
+
+// Library frames change with the compiler and the system, so they count only if there are no
+// others. With `sources`, lines are named by their text.
+static char *spell(const GArray *stack, GHashTable *sources) {
+    g_autoptr(GString) key = g_string_new(NULL);
+    bool all_library = stack_top(stack)->library;
+    for (guint i = 0; i < stack->len; i++) {
+        const struct place *place = &g_array_index(stack, struct place, i);
+        if (place->library && !all_library)
+            continue;
+        g_autofree char *name = g_path_get_basename(place->file ?: place->module ?: "");
+        g_autofree char *anchor = sources ? source_anchor(sources, place->file, place->line) : NULL;
+        if (!anchor)
+            anchor = g_strdup_printf("%010u+%" PRIx64, place->line, place->address);
+        g_string_append_printf(key, "%s\t%s\t%s\n", name, anchor, place->function ?: "");
+    }
+    return g_utf8_make_valid(key->str, -1); // as it would come back from JSON
+}
+
+char *stack_key(const GArray *stack) {
+    return spell(stack, NULL);
+}
+
+void stack_hash(const GArray *stack, GHashTable *sources, GChecksum *hash) {
+    g_autofree char *spelling = spell(stack, sources);
+    g_checksum_update(hash, (const guchar *)spelling, -1);
+}

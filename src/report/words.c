@@ -1,0 +1,155 @@
+#include "report/words.h"
+
+#include "base/text.h"
+
+const char *words_fault(enum fault_kind kind, enum access access) {
+    if (kind == FAULT_DOUBLE_FREE)
+        return "frees the block again";
+    if (kind == FAULT_NULL_DEREFERENCE)
+        return access == ACCESS_WRITE ? "writes through a null pointer"
+                                      : "reads through a null pointer";
+    return access == ACCESS_WRITE ? "writes to the freed block" : "reads the freed block";
+}
+
+char *words_status(const struct use *use) {
+    if (use->status == STATUS_UNCONFIRMED)
+        return g_strconcat("unconfirmed: ", REASON_NAMES[use->reason], NULL);
+    return g_strdup(STATUS_NAMES[use->status]);
+}
+
+char *words_thread(uint32_t thread, const char *name) {
+    return name ? g_strdup_printf("T%u '%s'", thread, name) : g_strdup_printf("T%u", thread);
+}
+
+char *words_location(const struct place *place, bool brief) {
+    const char *path = place->file ?: place->module;
+    if (!path)
+        return g_strdup("");
+    g_autofree char *name = brief ? g_path_get_basename(path) : g_strdup(path);
+    if (!place->file)
+        return g_strdup_printf("(%s+0x%" PRIx64 ")", name, place->address);
+    return place->line ? g_strdup_printf("%s:%u", name, place->line) : g_steal_pointer(&name);
+}
+
+char *words_where(const struct place *place) {
+    g_autofree char *location = words_location(place, true);
+    return g_strconcat(place->function ? " in " : "", place->function ?: "",
+                       *location ? " at " : "", location, NULL);
+}
+
+char *words_move(const struct move *move) {
+    return g_strconcat(move->pauses ? "pauses before it " : "", move->action, NULL);
+}
+
+char *words_locks(const GArray *locks) {
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < locks->len; i++)
+        g_string_append_printf(list, "%sM%u", i ? ", " : "", g_array_index(locks, unsigned, i));
+    return g_string_free(list, FALSE);
+}
+
+static char *clause(const struct operation *operation, const char *verb) {
+    g_autofree char *thread = words_thread(operation->thread, operation->thread_name);
+    g_autofree char *where = words_where(stack_top(operation->stack));
+    return g_strconcat(thread, *verb ? " " : "", verb, where, NULL);
+}
+
+char *words_use(const struct finding *finding) {
+    const struct use *use = finding_use(finding);
+    return clause(&use->operation, words_fault(finding->kind, use->access));
+}
+
+char *words_free(const struct finding *finding) {
+    return finding->scene->free ? clause(finding->scene->free, "freed it") : NULL;
+}
+
+char *words_finding(const struct finding *finding) {
+    g_autofree char *used = words_use(finding);
+    g_autofree char *freed = words_free(finding);
+    return g_strjoin(" after ", used, freed, NULL);
+}
+
+char *words_unconfirmed(const struct finding *finding) {
+    g_autofree char *sentence = words_finding(finding);
+    return g_strdup_printf("unconfirmed %s %u (%s): %s", KIND_NAMES[finding->kind], finding->number,
+                           REASON_NAMES[finding_use(finding)->reason], sentence);
+}
+
+char *words_access(const struct use *use) {
+    if (use->access == ACCESS_FREE)
+        return g_strdup("Second free");
+    const char *access = use->access == ACCESS_WRITE ? "Write" : "Read";
+    uint64_t size = use->operation.size;
+    return size ? g_strdup_printf("%s of size %" PRIu64, access, size) : g_strdup(access);
+}
+
+char *words_block(const struct operation *alloc) {
+    return g_strdup_printf("Block of " COUNT_FORMAT " allocated",
+                           COUNT(alloc->size, "byte", "bytes"));
+}
+
+char *words_mishap(const struct mishap *mishap) {
+    GString *text = g_string_new("deadlock");
+    if (mishap->signal)
+        g_string_printf(text, "crash by signal %d (%s)", mishap->signal,
+                        g_strsignal(mishap->signal));
+    const char *separator = ": ";
+    foreach (struct operation, thread, mishap->threads) {
+        g_autofree char *place = clause(thread, "");
+        g_string_append_printf(text, "%s%s", separator, place);
+        separator = ", ";
+    }
+    return g_string_free(text, FALSE);
+}
+
+// Appends a space and the word, so that it can be pasted from a terminal into a shell.
+static void append_word(GString *command, const char *word) {
+    g_autofree char *shown = text_printable(word);
+    g_string_append_c(command, ' ');
+    if (!g_str_equal(shown, word)) {
+        g_string_append(command, "$'");
+        for (const char *at = word; *at; at++)
+            g_string_append_printf(command, g_ascii_isalnum(*at) ? "%c" : "\\%03o", (guchar)*at);
+        g_string_append_c(command, '\'');
+    } else if (*word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,/:@%")]) {
+        g_string_append(command, word);
+    } else {
+        g_autofree char *quoted = g_shell_quote(word);
+        g_string_append(command, quoted);
+    }
+}
+
+char *words_replay(const char *trace, unsigned number) {
+    GString *command = g_string_new(*trace == '-' ? "ufo replay --" : "ufo replay");
+    append_word(command, trace);
+    g_string_append_printf(command, " %u", number);
+    return g_string_free(command, FALSE);
+}
+
+static bool same_words(const GPtrArray *a, const GPtrArray *b) {
+    return a->len == b->len && memcmp(a->pdata, b->pdata, a->len * sizeof *a->pdata) == 0;
+}
+
+char *words_check_alone(const struct report *report, const struct scene *scene) {
+    if (!scene->command->len)
+        return NULL;
+    bool driven = false;
+    foreach (struct coverage, coverage, report->coverage) {
+        if (same_words(coverage->command, scene->command))
+            return NULL;
+        driven |= coverage->command->len > 0;
+    }
+    if (!driven)
+        return NULL;
+    GString *command = g_string_new(NULL);
+    if (scene->folder && *scene->folder) {
+        g_string_append(command, "cd");
+        append_word(command, scene->folder);
+        g_string_append(command, " && ");
+    }
+    g_string_append(command, "ufo run --");
+    append_word(command, scene->program ?: scene->command->pdata[0]);
+    for (guint i = 1; i < scene->command->len; i++)
+        append_word(command, scene->command->pdata[i]);
+    return g_string_free(command, FALSE);
+}
