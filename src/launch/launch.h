@@ -22,9 +22,9 @@ struct launch {
     const char *trace_folder;   // exists, is empty and belongs to this ufo
     enum launch_streams streams;
     const char *input_file;
-    unsigned options; // enum spool_option
-    GBytes *plan;     // NULL for an unsteered run
-    double seconds;   // stop the process tree after this long; 0 for never
+    unsigned options;  // enum spool_option
+    GBytes *plan;      // NULL for an unsteered run
+    double seconds;    // stop the process tree after this long; 0 for never
     uint64_t max_size; // of the trace, in bytes; 0 for no limit
     // With SPOOL_RERUN the tree is stopped at its first fault or incident, and also once this many
     // processes with SPOOL_STEERED have ended, unless it is 0.
@@ -41,6 +41,9 @@ struct launch_result {
 // Returns when the command, and every recorded process under it, has ended and the trace is
 // complete but for its symbols. A re-run leaves no process behind.
 bool launch_run(const struct launch *launch, struct launch_result *result, GError **error);
+
+// The runtime's path, in a form that LD_PRELOAD can hold, for a wrapper to preload.
+const char *launch_runtime(GError **error);
 
 // Runs a shell command, such as --reset's, unrecorded and with its output on stderr.
 bool launch_shell(const char *command, const char *working_folder, GError **error);

@@ -1,8 +1,93 @@
-#include "trace/store.h"
+// Opens a trace in either form.
+#include "base/error.h"
+#include "trace/manifest.h"
+#include "trace/part.h"
+#include "trace/record.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum { MAX_TEXT_SIZE = G_MAXINT };
+
+static bool load_part(struct trace *trace, const char *name, GError **error) {
+    g_autofree char *path = g_build_filename(trace->path, PARTS_FOLDER, name, NULL);
+    return part_load(trace, path, error);
+}
+
+static bool load_finished(struct trace *trace, uint32_t parts, GError **error) {
+    for (uint32_t i = 0; i < parts; i++) {
+        g_autofree char *name = g_strdup_printf("%u", i);
+        if (!load_part(trace, name, error))
+            return false;
+    }
+    return true;
+}
+
+static bool load_unfinished(struct trace *trace, GError **error) {
+    g_autofree char *parts = g_build_filename(trace->path, PARTS_FOLDER, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(parts, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, spool_key_compare);
+    for (unsigned i = 0; i < names->len; i++)
+        if (!load_part(trace, names->pdata[i], error))
+            return false;
+
+    g_autofree char *spools = g_build_filename(trace->path, SPOOL_FOLDER, NULL);
+    g_autoptr(GPtrArray) keys = spool_keys(spools, SPOOL_SUFFIX);
+    g_ptr_array_extend_and_steal(keys, spool_keys(spools, PART_SUFFIX));
+    g_ptr_array_sort(keys, spool_key_compare);
+    for (unsigned i = 0; i < keys->len; i++)
+        if ((!i || strcmp(keys->pdata[i], keys->pdata[i - 1]) != 0) &&
+            !part_recover(trace, spools, keys->pdata[i], error))
+            return false;
+    return true;
+}
+
+static bool load_folder(struct trace *trace, GError **error) {
+    g_autofree char *manifest = g_build_filename(trace->path, MANIFEST_FILE, NULL);
+    struct stat status;
+    if (stat(manifest, &status) != 0 && errno == ENOENT) {
+        fail(error, "'%s' is not a trace: it has no " MANIFEST_FILE, trace->path);
+        return remedy(error, "Name a folder that `ufo record` or `ufo run` made.");
+    }
+    uint32_t parts;
+    if (!manifest_read(trace, &parts, error) ||
+        !(trace->finished ? load_finished(trace, parts, error) : load_unfinished(trace, error)))
+        return false;
+    symbols_attach(trace);
+    g_autofree char *symbols = g_build_filename(trace->path, SYMBOLS_FILE, NULL);
+    return !g_file_test(symbols, G_FILE_TEST_EXISTS) || symbols_load(trace, symbols, error);
+}
+
+// The file may be a pipe or a device, so a zero byte ends the reading: the parser refuses it.
+static struct trace *open_text(const char *path, GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    FILE *file = fopen(path, "re");
+    char piece[1 << 16];
+    for (size_t size;
+         file && text->len <= MAX_TEXT_SIZE && (size = fread(piece, 1, sizeof piece, file));) {
+        g_string_append_len(text, piece, (gssize)size);
+        if (memchr(piece, 0, size))
+            break;
+    }
+    int cause = !file || ferror(file) ? errno : text->len > MAX_TEXT_SIZE ? EFBIG : 0;
+    if (file)
+        fclose(file);
+    if (!cause)
+        return trace_parse(path, text->str, text->len, error);
+    fail(error, "cannot read the trace '%s': %s", path, g_strerror(cause));
+    remedy(error, "Name a trace folder or a text file under 2 GiB, or record one with: "
+                  "ufo record -- PROGRAM");
+    return NULL;
+}
 
 struct trace *trace_open(const char *path, GError **error) {
-    g_autofree char *text = NULL;
-    size_t size;
-    return g_file_get_contents(path, &text, &size, error) ? trace_parse(path, text, size, error)
-                                                          : NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return open_text(path, error);
+    struct trace *trace = trace_new(path);
+    if (!load_folder(trace, error))
+        g_clear_pointer(&trace, trace_close);
+    return trace;
 }

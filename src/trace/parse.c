@@ -188,7 +188,7 @@ struct trace *trace_parse(const char *name, const char *text, size_t size, GErro
                             .names = names,
                             .labels = labels,
                             .latest = latest};
-    trace->finished = true;
+    trace->finished = trace->symbolised = true;
     if (!parse_lines(&parser, text, size)) {
         trace_close(trace);
         return NULL;

@@ -2,7 +2,7 @@
 #ifndef UFO_TRACE_STORE_H
 #define UFO_TRACE_STORE_H
 
-#include "trace/trace.h"
+#include "trace/symbol_table.h"
 
 #define MAX_RANGE_SIZE (UINT64_C(1) << 48)
 
@@ -15,7 +15,7 @@ struct process_store {
     // A recorded process.
     char *path;           // of its part
     GPtrArray *buffers;   // GBytes that `blocks` point into
-    GArray *blocks;       // of struct block, in order of their first times
+    GArray *blocks;       // of struct block, in order of thread and sequence
     uint32_t cut;         // events from this time on are left out
     GHashTable *contexts; // id -> struct context
     GArray *sites;        // of site_id
@@ -31,6 +31,23 @@ struct context {
 
 struct trace *trace_new(const char *path);
 struct process *trace_add_process(struct trace *trace);
+
+// NULL if the code address lies in none.
+const struct module *process_module(const struct process *process, uint64_t code);
+// Visits every code address that process_stack() can show, and some that are 0.
+void process_each_code(const struct process *process,
+                       void (*visit)(const struct process *process, uint64_t code));
+
+// Gives every module of a recorded trace its table, empty for now.
+void symbols_attach(struct trace *trace);
+bool symbols_load(struct trace *trace, const char *path, GError **error);
+// Appends the frames of a code address: at least one, if the stack has room.
+void symbols_append(const struct process *process, uint64_t code, GArray *stack);
+
+static inline int number_compare(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
 
 // Which promise of cursor_open() the event breaks, or NULL.
 static inline const char *event_flaw(const struct event *event, uint32_t threads) {

@@ -51,6 +51,7 @@ struct trace {
     bool exact;
     bool reuse_heap;
     bool finished;        // recording ended in good order
+    bool symbolised;      // if not, frames have only modules and addresses
     GPtrArray *processes; // of struct process, in order of starting
     GHashTable *symbols;  // private to src/trace
 };

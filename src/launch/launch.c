@@ -1,0 +1,192 @@
+#include "launch/launch.h"
+
+#include "base/error.h"
+#include "launch/environment.h"
+#include "launch/input.h"
+#include "launch/signals.h"
+#include "launch/tree.h"
+#include "trace/recorder.h"
+#include "trace/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { POLL_MILLISECONDS = 4 };
+
+static const double GRACE_SECONDS = 5;     // between SIGTERM and SIGKILL
+static const double SETTLE_SECONDS = 0.25; // for a background child to start a recorded program
+static const double CENSUS_SECONDS = 0.02; // between walks of /proc
+
+struct run {
+    const struct launch *launch;
+    struct launch_result *result;
+    struct recorder *recorder;
+    struct tree tree;
+    struct relay relay;
+    GTimer *timer;
+    double kill_time;   // 0 until the tree is told to stop
+    double census_time; // of the next
+    double settle_time; // until which unrecorded descendants are waited for; 0 before any census
+    bool announced;
+};
+
+static bool is_rerun(const struct launch *launch) {
+    return launch->streams == STREAMS_RERUN || launch->streams == STREAMS_REPLAY;
+}
+
+static bool open_streams(struct run *run, struct spawn *spawn, GError **error) {
+    const struct launch *launch = run->launch;
+    if (launch->streams == STREAMS_FIRST)
+        spawn->input = input_keep(&run->relay, launch->input_file, launch->max_size);
+    if (!is_rerun(launch))
+        return true;
+    if ((spawn->input = input_again(launch->input_file, error)) < 0)
+        return false;
+    g_autofree char *path = g_build_filename(launch->trace_folder, "output", NULL);
+    spawn->output = launch->streams == STREAMS_REPLAY
+                        ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                        : open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (spawn->output >= 0)
+        return true;
+    fail(error, "cannot keep the output of a re-run in '%s': %s", path, g_strerror(errno));
+    return remedy(error, "Make room on that disk, or name another folder with -o.");
+}
+
+static bool start(struct run *run, GError **error) {
+    const struct launch *launch = run->launch;
+    g_auto(GStrv) environment =
+        environment_for(launch, recorder_spool_folder(run->recorder), error);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (launch->wrapper)
+        g_strv_builder_addv(words, (const char **)launch->wrapper);
+    g_strv_builder_addv(words, (const char **)launch->command);
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    struct spawn spawn = {command, environment, launch->working_folder, -1, -1, is_rerun(launch)};
+    bool started =
+        environment && open_streams(run, &spawn, error) && tree_start(&run->tree, &spawn, error);
+    close(spawn.input);
+    close(spawn.output);
+    return started;
+}
+
+// Whether the command has left something running that the trace should include.
+static bool has_stragglers(struct run *run, double now) {
+    g_autoptr(GArray) members = tree_members(&run->tree);
+    if (!run->settle_time)
+        run->settle_time = now + SETTLE_SECONDS;
+    for (unsigned i = 0; i < members->len; i++) {
+        int pid = g_array_index(members, int, i);
+        if (!recorder_knows(run->recorder, pid))
+            continue;
+        if (!run->announced && !is_rerun(run->launch) && now >= run->settle_time) {
+            say("the command has ended; waiting for process %d, which it left running "
+                "(Ctrl-C stops it)",
+                pid);
+            run->announced = true;
+        }
+        return true;
+    }
+    return members->len && now < run->settle_time;
+}
+
+static bool rerun_is_decided(const struct launch *launch, struct recorder_status status) {
+    return launch->options & SPOOL_RERUN && launch->streams != STREAMS_DEBUGGER &&
+           (status.failure || (launch->targets && status.steered_ended >= launch->targets));
+}
+
+static bool must_stop(struct run *run, double now) {
+    run->result->interrupted = signals_stop_requests() > 0;
+    run->result->timed_out = run->launch->seconds > 0 && now >= run->launch->seconds;
+    return run->result->interrupted || run->result->timed_out;
+}
+
+// One round of supervision. Returns whether another is needed.
+static bool supervise(struct run *run) {
+    tree_update(&run->tree);
+    struct recorder_status status = recorder_poll(run->recorder);
+    double now = g_timer_elapsed(run->timer, NULL);
+    if (!run->kill_time && (must_stop(run, now) || rerun_is_decided(run->launch, status))) {
+        if (is_rerun(run->launch))
+            return false;
+        tree_signal(&run->tree, SIGTERM);
+        tree_signal(&run->tree, SIGCONT);
+        run->kill_time = now + GRACE_SECONDS;
+    }
+    if (now < run->census_time || (!run->kill_time && !run->tree.ended))
+        return true;
+    run->census_time = now + CENSUS_SECONDS;
+    if (!run->kill_time)
+        return has_stragglers(run, now);
+    bool patient = now < run->kill_time && signals_stop_requests() < 2;
+    return tree_signal(&run->tree, patient ? 0 : SIGKILL) > 0;
+}
+
+static void see_through(struct run *run) {
+    while (supervise(run))
+        relay_wait(&run->relay, POLL_MILLISECONDS);
+    tree_update(&run->tree);
+    tree_close(&run->tree);
+    run->result->interrupted = signals_stop_requests() > 0;
+    run->result->status = run->tree.ended ? run->tree.status : 128 + SIGKILL;
+    run->result->seconds = g_timer_elapsed(run->timer, NULL);
+}
+
+// Returns the descriptor to close afterwards. It is another if SPOOL_DESCRIPTOR is taken, and only
+// a child that clears its environment is then missed.
+static int publish_spool_folder(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int published = fcntl(folder, F_DUPFD_CLOEXEC, SPOOL_DESCRIPTOR);
+    close(folder);
+    return published;
+}
+
+bool launch_run(const struct launch *launch, struct launch_result *result, GError **error) {
+    struct recording recording = {.trace_folder = launch->trace_folder,
+                                  .command = launch->command,
+                                  .working_folder = launch->working_folder,
+                                  .environment = launch->environment,
+                                  .options = launch->options,
+                                  .plan = launch->plan,
+                                  .max_size = launch->max_size};
+    g_autoptr(GTimer) timer = g_timer_new();
+    struct run run = {
+        .launch = launch, .result = result, .relay = {.pipe = -1, .copy = -1}, .timer = timer};
+    *result = (struct launch_result){0};
+    signals_catch(launch->streams == STREAMS_DEBUGGER);
+    bool started = false;
+    if ((run.recorder = recorder_start(&recording, error))) {
+        int published = publish_spool_folder(recorder_spool_folder(run.recorder));
+        if ((started = start(&run, error)))
+            see_through(&run);
+        relay_close(&run.relay);
+        close(published);
+        recorder_finish(run.recorder);
+    }
+    signals_restore();
+    return started;
+}
+
+bool launch_shell(const char *command, const char *working_folder, GError **error) {
+    struct spawn spawn = {.command = (char *[]){"/bin/sh", "-c", (char *)command, NULL},
+                          .environment = environ,
+                          .folder = working_folder,
+                          .input = input_again(NULL, error),
+                          .output = STDERR_FILENO};
+    struct tree tree;
+    signals_catch(false);
+    bool started = spawn.input >= 0 && tree_start(&tree, &spawn, error);
+    while (started && !tree.ended) {
+        if (signals_stop_requests())
+            tree_signal(&tree, SIGKILL);
+        g_usleep(POLL_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
+        tree_update(&tree);
+    }
+    signals_restore();
+    close(spawn.input);
+    if (!started || tree.status == 0)
+        return started;
+    fail(error, "the command '%s' ended with status %d", command, tree.status);
+    return remedy(error, "Make it succeed, or end it with '|| true'.");
+}

@@ -1,0 +1,15 @@
+// How ufo treats signals while a command runs.
+#ifndef UFO_LAUNCH_SIGNALS_H
+#define UFO_LAUNCH_SIGNALS_H
+
+#include <stdbool.h>
+
+// From here on SIGINT and SIGTERM are only counted, SIGCHLD ends a poll, and a failed write is no
+// more than an error. With `ignore_interrupt`, SIGINT is not even counted.
+void signals_catch(bool ignore_interrupt);
+unsigned signals_stop_requests(void);
+
+// Puts back what ufo had before. A new child calls it too.
+void signals_restore(void);
+
+#endif

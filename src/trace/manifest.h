@@ -1,0 +1,15 @@
+// The file that marks a folder as a trace and describes the run. Private to src/trace.
+#ifndef UFO_TRACE_MANIFEST_H
+#define UFO_TRACE_MANIFEST_H
+
+#include "trace/trace.h"
+
+// Whether ufo, of any version, made the folder.
+bool manifest_exists(const char *folder);
+
+// Both deal in the fields of `trace` that are not about its processes. `parts` is how many of those
+// are complete, and counts only in a finished trace.
+bool manifest_write(const struct trace *trace, uint32_t parts, GError **error);
+bool manifest_read(struct trace *trace, uint32_t *parts, GError **error);
+
+#endif

@@ -1,0 +1,133 @@
+#include "trace/record.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+enum { COMPRESSION_LEVEL = 1, LARGEST_KEPT_IN_MEMORY = 1 << 16 };
+
+static void free_compressor(void *context) {
+    ZSTD_freeCCtx(context);
+}
+
+static void free_decompressor(void *context) {
+    ZSTD_freeDCtx(context);
+}
+
+static ZSTD_CCtx *compressor(void) {
+    static GPrivate own = G_PRIVATE_INIT(free_compressor);
+    if (!g_private_get(&own)) {
+        ZSTD_CCtx *context = ZSTD_createCCtx();
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+        g_private_set(&own, context);
+    }
+    return g_private_get(&own);
+}
+
+static ZSTD_DCtx *decompressor(void) {
+    static GPrivate own = G_PRIVATE_INIT(free_decompressor);
+    if (!g_private_get(&own))
+        g_private_set(&own, ZSTD_createDCtx());
+    return g_private_get(&own);
+}
+
+void record_append(GByteArray *out, struct record record, const void *content, size_t size) {
+    record.size = size;
+    size_t plain_size = sizeof record + size, capacity = ZSTD_compressBound(plain_size);
+    g_autofree uint8_t *plain = g_malloc(plain_size);
+    memcpy(plain, &record, sizeof record);
+    if (size)
+        memcpy(plain + sizeof record, content, size);
+
+    size_t start = out->len;
+    g_byte_array_set_size(out, start + sizeof record + capacity);
+    size_t stored = ZSTD_compress2(compressor(), out->data + start + sizeof record, capacity, plain,
+                                   plain_size);
+    if (ZSTD_isError(stored))
+        g_error("cannot compress: %s", ZSTD_getErrorName(stored));
+    record.stored_size = stored;
+    memcpy(out->data + start, &record, sizeof record);
+    g_byte_array_set_size(out, start + sizeof record + stored);
+}
+
+void record_append_variant(GByteArray *out, GVariant *value) {
+    g_autoptr(GVariant) held = g_variant_ref_sink(value);
+    record_append(out, (struct record){.type = RECORD_VARIANT}, g_variant_get_data(held),
+                  g_variant_get_size(held));
+}
+
+bool record_next(GBytes *bytes, size_t *offset, struct block *block) {
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    if (size - *offset < sizeof block->record)
+        return false;
+    memcpy(&block->record, data + *offset, sizeof block->record);
+    if (size - *offset - sizeof block->record < block->record.stored_size)
+        return false;
+    block->frame = data + *offset + sizeof block->record;
+    *offset += sizeof block->record + block->record.stored_size;
+    return true;
+}
+
+bool record_decode(const struct block *block, void *buffer) {
+    struct record expected = block->record;
+    size_t size = sizeof expected + expected.size;
+    expected.stored_size = 0;
+    return ZSTD_decompressDCtx(decompressor(), buffer, size, block->frame,
+                               block->record.stored_size) == size &&
+           memcmp(buffer, &expected, sizeof expected) == 0;
+}
+
+GBytes *record_content(const struct block *block) {
+    size_t size = sizeof block->record + block->record.size;
+    if (size > MAX_RECORD_SIZE ||
+        ZSTD_getFrameContentSize(block->frame, block->record.stored_size) != size)
+        return NULL;
+    g_autofree uint8_t *buffer = g_try_malloc(size);
+    if (!buffer || !record_decode(block, buffer))
+        return NULL;
+    return g_bytes_new(buffer + sizeof block->record, block->record.size);
+}
+
+GVariant *record_variant(const struct block *block, const char *type) {
+    g_autoptr(GBytes) content = block->record.type == RECORD_VARIANT ? record_content(block) : NULL;
+    if (!content)
+        return NULL;
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(type), content, FALSE));
+}
+
+bool record_damaged(GError **error, const char *path, const char *flaw) {
+    fail(error, "the trace is damaged at '%s': %s", path, flaw);
+    return remedy(error, "Copy the trace again, or record a new one.");
+}
+
+// A process may have only some 65,000 mappings, so small files are read instead.
+GBytes *file_map(const char *path, GError **error) {
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (!exists || !S_ISREG(status.st_mode)) {
+        record_damaged(error, path, exists ? "it is not a regular file" : g_strerror(errno));
+        return NULL;
+    }
+    char *data;
+    size_t size;
+    if (status.st_size > LARGEST_KEPT_IN_MEMORY) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+        if (file)
+            return g_mapped_file_get_bytes(file);
+    } else if (g_file_get_contents(path, &data, &size, error)) {
+        return g_bytes_new_take(data, size);
+    }
+    remedy(error, "A trace is private: read it as the user who recorded it.");
+    return NULL;
+}
+
+bool file_replace(const char *path, const GByteArray *bytes, GError **error) {
+    return g_file_set_contents_full(
+               path, (const char *)bytes->data, bytes->len,
+               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error) ||
+           remedy(error, "Make room on that disk, or name another folder with -o.");
+}

@@ -1,0 +1,60 @@
+// Every file of a trace is a run of records: a header, then one zstd frame with a checksum. The
+// frame repeats the header, which is how damage to either is seen. Private to src/trace.
+#ifndef UFO_TRACE_RECORD_H
+#define UFO_TRACE_RECORD_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MANIFEST_FILE "manifest"
+#define SYMBOLS_FILE "symbols"
+#define PARTS_FOLDER "processes"
+#define SPOOL_FOLDER "spool"
+// A part lies beside its spool, under this suffix, until it is complete.
+#define PART_SUFFIX ".part"
+
+enum { MAX_RECORD_SIZE = 1 << 28 };
+
+enum record_type { RECORD_EVENTS = 1, RECORD_CONTEXTS, RECORD_SITES, RECORD_VARIANT };
+
+struct record {
+    uint32_t stored_size; // of the frame; not repeated in it
+    uint32_t type;
+    uint32_t size; // of the content
+    // For RECORD_EVENTS.
+    uint32_t thread;
+    uint32_t sequence;
+    uint32_t count;
+    uint32_t first_time;
+    uint32_t threads; // the events name no thread beyond these
+};
+
+// A record in memory.
+struct block {
+    struct record record;
+    const uint8_t *frame;
+};
+
+void record_append(GByteArray *out, struct record record, const void *content, size_t size);
+// Consumes a floating reference.
+void record_append_variant(GByteArray *out, GVariant *value);
+
+// Steps over the record at *offset. False if no whole one is there.
+bool record_next(GBytes *bytes, size_t *offset, struct block *block);
+
+// These return false or NULL if the record is damaged. `buffer` needs room for a struct record and
+// the content, in that order.
+bool record_decode(const struct block *block, void *buffer);
+GBytes *record_content(const struct block *block);
+GVariant *record_variant(const struct block *block, const char *type);
+
+// Sets the error for a file that cannot be trusted. Returns false.
+bool record_damaged(GError **error, const char *path, const char *flaw);
+
+// The whole of a regular file.
+GBytes *file_map(const char *path, GError **error);
+// Replaces a private file by a rename.
+bool file_replace(const char *path, const GByteArray *bytes, GError **error);
+
+#endif

@@ -1,0 +1,260 @@
+#include "trace/recorder.h"
+
+#include "base/error.h"
+#include "trace/folder.h"
+#include "trace/manifest.h"
+#include "trace/part.h"
+#include "trace/pid.h"
+#include "trace/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    // Kept back from the size limit for the chunks that are open when recording stops: an idle
+    // thread's holds old events, and without it nothing after them would be of use.
+    RESERVE_SIZE = 16 << 20,
+    // One poll stays short, so that signals and time limits are seen to.
+    CHUNKS_PER_POLL = 256,
+};
+
+struct source {
+    int pid;
+    unsigned number;
+    struct spool_map spool;
+    struct part_writer writer;
+};
+
+struct recorder {
+    struct trace *trace; // only what goes into the manifest
+    char *spool_folder;
+    GHashTable *sources;  // key -> struct source
+    GHashTable *programs; // that were recorded
+    unsigned parts;
+    uint64_t size, max_size;
+    bool stopped; // the size limit is near
+    bool broken;  // a write failed, so the spools stay as they are, for the reader
+    struct recorder_status status;
+};
+
+static void source_free(void *data) {
+    struct source *source = data;
+    spool_map_clear(&source->spool);
+    part_writer_clear(&source->writer);
+    g_free(source);
+}
+
+static void recorder_free(struct recorder *recorder) {
+    trace_close(recorder->trace);
+    g_free(recorder->spool_folder);
+    g_hash_table_unref(recorder->sources);
+    g_hash_table_unref(recorder->programs);
+    g_free(recorder);
+}
+
+static struct trace *describe_run(const struct recording *recording) {
+    struct trace *trace = trace_new(recording->trace_folder);
+    trace->command = g_strdupv(recording->command);
+    trace->folder =
+        recording->working_folder ? g_strdup(recording->working_folder) : g_get_current_dir();
+    trace->environment =
+        recording->environment ? g_strdupv(recording->environment) : g_new0(char *, 1);
+    trace->exact = recording->options & SPOOL_EXACT;
+    trace->reuse_heap = recording->options & SPOOL_REUSE_HEAP;
+    return trace;
+}
+
+static bool make_spool_folder(const char *folder, const struct recording *recording,
+                              GError **error) {
+    g_autofree char *parts = g_build_filename(recording->trace_folder, PARTS_FOLDER, NULL);
+    if (mkdir(folder, 0700) != 0 || mkdir(parts, 0700) != 0) {
+        fail(error, "cannot write in '%s': %s", recording->trace_folder, g_strerror(errno));
+        return remedy(error, "Make room on that disk, or name another folder with -o.");
+    }
+    struct spool_settings settings = {SPOOL_MAGIC, recording->options};
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const uint8_t *)&settings, sizeof settings);
+    if (recording->plan)
+        g_byte_array_append(bytes, g_bytes_get_data(recording->plan, NULL),
+                            g_bytes_get_size(recording->plan));
+    g_autofree char *path = g_build_filename(folder, SPOOL_SETTINGS_FILE, NULL);
+    return file_replace(path, bytes, error);
+}
+
+struct recorder *recorder_start(const struct recording *recording, GError **error) {
+    struct recorder *recorder = g_new0(struct recorder, 1);
+    g_autofree char *absolute = realpath(recording->trace_folder, NULL);
+    recorder->trace = describe_run(recording);
+    recorder->spool_folder =
+        g_build_filename(absolute ? absolute : recording->trace_folder, SPOOL_FOLDER, NULL);
+    recorder->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_free);
+    recorder->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    recorder->max_size = recording->max_size ? recording->max_size : UINT64_MAX;
+    if (manifest_write(recorder->trace, 0, error) &&
+        make_spool_folder(recorder->spool_folder, recording, error))
+        return recorder;
+    recorder_free(recorder);
+    return NULL;
+}
+
+const char *recorder_spool_folder(const struct recorder *recorder) {
+    return recorder->spool_folder;
+}
+
+static bool give_up(struct recorder *recorder) {
+    say("cannot write the trace: %s; recording stops here, and the program goes on",
+        g_strerror(errno));
+    recorder->broken = true;
+    return false;
+}
+
+static bool flush(struct recorder *recorder, struct source *source) {
+    GByteArray *output = source->writer.output;
+    if (!output->len)
+        return true;
+    g_autofree char *path = g_strconcat(source->spool.stem, PART_SUFFIX, NULL);
+    FILE *file = fopen(path, "ae");
+    if (!file)
+        return give_up(recorder);
+    bool written = fwrite(output->data, 1, output->len, file) == output->len;
+    if (fclose(file) != 0 || !written)
+        return give_up(recorder);
+    recorder->size += output->len;
+    g_byte_array_set_size(output, 0);
+    return true;
+}
+
+static uint64_t size_with(const struct recorder *recorder, const struct source *source) {
+    return recorder->size + source->writer.output->len;
+}
+
+static void check_size(struct recorder *recorder, const struct source *source) {
+    uint64_t limit = recorder->max_size;
+    uint64_t backlog = (uint64_t)source->spool.chunks * SPOOL_CHUNK_SIZE;
+    if (recorder->stopped || (size_with(recorder, source) < limit - MIN(limit / 4, RESERVE_SIZE) &&
+                              backlog <= MAX(limit, 8 * (uint64_t)RESERVE_SIZE)))
+        return;
+    say("the trace is at its size limit; recording stops here, and the program goes on");
+    recorder->stopped = true;
+}
+
+// A chunk is handed back only once it is in the part, so that killing ufo loses nothing.
+static void drain(struct recorder *recorder, struct source *source) {
+    g_autoptr(GArray) places = spool_pending(&source->spool, false);
+    unsigned taken = 0;
+    while (taken < MIN(places->len, CHUNKS_PER_POLL) && !recorder->stopped) {
+        uint32_t index = g_array_index(places, struct chunk_place, taken++).index;
+        part_add_chunk(&source->writer, spool_chunk_at(&source->spool, index));
+        check_size(recorder, source);
+    }
+    if (!flush(recorder, source))
+        return;
+    for (unsigned i = 0; i < taken; i++) {
+        uint32_t index = g_array_index(places, struct chunk_place, i).index;
+        spool_chunk_at(&source->spool, index)->count = 0;
+        source->spool.header->states[index] = CHUNK_FREE;
+    }
+}
+
+static void remove_file(const struct source *source, const char *suffix) {
+    g_autofree char *path = g_strconcat(source->spool.stem, suffix, NULL);
+    unlink(path);
+}
+
+static void complete(struct recorder *recorder, struct source *source) {
+    g_autoptr(GArray) places = spool_pending(&source->spool, true);
+    uint64_t room = recorder->max_size - MIN(recorder->max_size / 8, RESERVE_SIZE / 2);
+    for (unsigned i = 0; i < places->len; i++) {
+        const struct chunk_place *place = &g_array_index(places, struct chunk_place, i);
+        if (size_with(recorder, source) >= room && place->first_time <= MAX_TIME)
+            part_cut(&source->writer, place->first_time);
+        part_add_chunk(&source->writer, spool_chunk_at(&source->spool, place->index));
+    }
+    part_add_process(&source->writer, &source->spool);
+    check_size(recorder, source);
+    if (!flush(recorder, source))
+        return;
+    remove_file(source, SPOOL_MODULES_SUFFIX);
+    remove_file(source, SPOOL_SUFFIX);
+    g_autofree char *from = g_strconcat(source->spool.stem, PART_SUFFIX, NULL);
+    g_autofree char *to =
+        g_strdup_printf("%s/" PARTS_FOLDER "/%u", recorder->trace->path, source->number);
+    if (rename(from, to) != 0)
+        give_up(recorder);
+}
+
+// Returns whether the source is done with.
+static bool tend(struct recorder *recorder, struct source *source, bool last_call) {
+    bool running = pid_is_running(source->pid);
+    bool mapped = spool_map_update(&source->spool, true);
+    struct spool_header *header = source->spool.header;
+    if (header)
+        g_hash_table_add(recorder->programs, g_strndup(header->program, sizeof header->program));
+    if (running && !last_call) {
+        if (!recorder->broken)
+            drain(recorder, source);
+        if (header && (recorder->stopped || recorder->broken))
+            header->stop = 1;
+        return false;
+    }
+    if (header) {
+        header->stop = 1;
+        recorder->status.failure |= (header->flags & (SPOOL_FAULTED | SPOOL_INCIDENT)) != 0;
+        recorder->status.steered_ended += (header->flags & SPOOL_STEERED) != 0;
+        if (running)
+            header->flags |= SPOOL_LOST;
+    }
+    if (!mapped)
+        part_cut(&source->writer, 1);
+    if (!recorder->broken)
+        complete(recorder, source);
+    source->pid = 0;
+    return !recorder->broken;
+}
+
+static void tend_all(struct recorder *recorder, bool last_call) {
+    g_autoptr(GPtrArray) keys = spool_keys(recorder->spool_folder, SPOOL_SUFFIX);
+    for (unsigned i = 0; i < keys->len; i++) {
+        if (g_hash_table_contains(recorder->sources, keys->pdata[i]))
+            continue;
+        struct source *source = g_new0(struct source, 1);
+        source->pid = spool_key_pid(keys->pdata[i]);
+        source->number = recorder->parts++;
+        source->spool.stem = g_build_filename(recorder->spool_folder, keys->pdata[i], NULL);
+        part_writer_init(&source->writer);
+        g_hash_table_insert(recorder->sources, g_strdup(keys->pdata[i]), source);
+    }
+    GHashTableIter sources;
+    g_hash_table_iter_init(&sources, recorder->sources);
+    for (struct source *source; g_hash_table_iter_next(&sources, NULL, (void **)&source);)
+        if (source->pid && tend(recorder, source, last_call))
+            g_hash_table_iter_remove(&sources);
+}
+
+struct recorder_status recorder_poll(struct recorder *recorder) {
+    tend_all(recorder, false);
+    return recorder->status;
+}
+
+static gboolean has_pid(void *key G_GNUC_UNUSED, void *source, void *pid) {
+    return ((struct source *)source)->pid == *(int *)pid;
+}
+
+bool recorder_knows(const struct recorder *recorder, int pid) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    return g_hash_table_find(recorder->sources, has_pid, &pid) ||
+           (program && g_hash_table_contains(recorder->programs, program));
+}
+
+void recorder_finish(struct recorder *recorder) {
+    g_autofree char *settings = g_build_filename(recorder->spool_folder, SPOOL_SETTINGS_FILE, NULL);
+    unlink(settings);
+    tend_all(recorder, true);
+    recorder->trace->finished = true;
+    if (!recorder->broken && manifest_write(recorder->trace, recorder->parts, NULL))
+        folder_remove(recorder->spool_folder);
+    recorder_free(recorder);
+}

@@ -1,0 +1,105 @@
+#include "trace/spool_map.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int spool_key_compare(const void *left, const void *right) {
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+int spool_key_pid(const char *key) {
+    return (int)strtol(key, NULL, 10);
+}
+
+GPtrArray *spool_keys(const char *folder, const char *suffix) {
+    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, suffix) && spool_key_pid(name) > 0)
+            g_ptr_array_add(keys, g_strndup(name, strlen(name) - strlen(suffix)));
+    g_ptr_array_sort(keys, spool_key_compare);
+    return keys;
+}
+
+static size_t spool_size(uint32_t chunks) {
+    return SPOOL_HEADER_SIZE + (size_t)chunks * SPOOL_CHUNK_SIZE;
+}
+
+static bool map_header(struct spool_map *map, const char *path, bool writable) {
+    int file = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct spool_header *header =
+        mmap(NULL, spool_size(0), PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file, 0);
+    close(file);
+    if (header == MAP_FAILED)
+        return false;
+    if (header->magic == SPOOL_MAGIC)
+        map->header = header;
+    else
+        munmap(header, spool_size(0));
+    return map->header != NULL;
+}
+
+bool spool_map_update(struct spool_map *map, bool writable) {
+    if (map->header && map->header->chunks <= map->chunks)
+        return true;
+    g_autofree char *path = g_strconcat(map->stem, SPOOL_SUFFIX, NULL);
+    struct stat status;
+    if (!map->header && (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+                         status.st_size < SPOOL_HEADER_SIZE || !map_header(map, path, writable)))
+        return false;
+    uint32_t chunks = map->header->chunks;
+    if (chunks > SPOOL_MAX_CHUNKS || stat(path, &status) != 0 ||
+        (size_t)status.st_size < spool_size(chunks))
+        return false;
+    void *moved = mremap(map->header, spool_size(map->chunks), spool_size(chunks), MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED)
+        return false;
+    map->header = moved;
+    map->chunks = chunks;
+    return true;
+}
+
+void spool_map_clear(struct spool_map *map) {
+    if (map->header)
+        munmap(map->header, spool_size(map->chunks));
+    g_free(map->stem);
+}
+
+struct spool_chunk *spool_chunk_at(const struct spool_map *map, uint32_t index) {
+    return (struct spool_chunk *)((char *)map->header + spool_size(index));
+}
+
+uint32_t spool_chunk_count(const struct spool_chunk *chunk) {
+    uint32_t count = chunk->count;
+    return MIN(count, SPOOL_CHUNK_EVENTS);
+}
+
+static int place_compare(const void *left, const void *right) {
+    const struct chunk_place *a = left, *b = right;
+    if (a->first_time != b->first_time)
+        return a->first_time < b->first_time ? -1 : 1;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+GArray *spool_pending(const struct spool_map *map, bool open_too) {
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct chunk_place));
+    for (uint32_t index = 0; index < map->chunks; index++) {
+        uint8_t state = map->header->states[index];
+        if (state != CHUNK_FULL && !(open_too && state == CHUNK_OPEN))
+            continue;
+        const struct spool_chunk *chunk = spool_chunk_at(map, index);
+        uint32_t first = 0, count = spool_chunk_count(chunk);
+        while (first < count && chunk->events[first].kind == EVENT_CONTEXT)
+            first++;
+        struct chunk_place place = {index, first < count ? chunk->events[first].time : UINT32_MAX,
+                                    chunk->sequence};
+        g_array_append_val(places, place);
+    }
+    g_array_sort(places, place_compare);
+    return places;
+}

@@ -1,0 +1,188 @@
+#include "trace/record.h"
+#include "trace/store.h"
+
+// Strings are offsets into the table's; 0 is unknown.
+struct symbol {
+    uint64_t address;
+    uint64_t line;
+    uint32_t function;
+    uint32_t file;
+};
+
+struct symbol_table {
+    const struct module *module;
+    GArray *symbols;
+    GString *strings;
+    GHashTable *offsets; // string -> its offset, while the table is being made
+    GArray *wanted;      // addresses, while they are being gathered
+};
+
+char *build_id_text(const uint8_t *bytes, size_t size) {
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(size, G_SIZEOF_MEMBER(struct spool_module, build_id)); i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}
+
+static void table_free(void *data) {
+    struct symbol_table *table = data;
+    g_array_unref(table->symbols);
+    g_string_free(table->strings, TRUE);
+    g_free(table);
+}
+
+void symbols_attach(struct trace *trace) {
+    trace->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, table_free);
+    for (unsigned i = 0; i < trace->processes->len; i++) {
+        struct process *process = trace->processes->pdata[i];
+        for (unsigned j = 0; j < process->modules->len; j++) {
+            const struct module *module = &g_array_index(process->modules, struct module, j);
+            g_autofree char *key = g_strconcat(module->build_id, " ", module->path, NULL);
+            struct symbol_table *table = g_hash_table_lookup(trace->symbols, key);
+            if (!table) {
+                table = g_new0(struct symbol_table, 1);
+                table->module = module;
+                table->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+                table->strings = g_string_new_len("", 1);
+                g_hash_table_insert(trace->symbols, g_steal_pointer(&key), table);
+            }
+            g_ptr_array_add(process->store->symbols, table);
+        }
+    }
+}
+
+static uint32_t intern(struct symbol_table *table, const char *text) {
+    if (!text)
+        return 0;
+    uint32_t offset = GPOINTER_TO_UINT(g_hash_table_lookup(table->offsets, text));
+    if (!offset) {
+        offset = table->strings->len;
+        g_string_append_len(table->strings, text, (gssize)strlen(text) + 1);
+        g_hash_table_insert(table->offsets, g_strdup(text), GUINT_TO_POINTER(offset));
+    }
+    return offset;
+}
+
+void symbol_table_add(struct symbol_table *table, uint64_t address, const char *function,
+                      const char *file, unsigned line) {
+    struct symbol symbol = {address, line, intern(table, function), intern(table, file)};
+    g_array_append_val(table->symbols, symbol);
+}
+
+static const char *string_at(const struct symbol_table *table, uint32_t offset) {
+    return offset && offset < table->strings->len ? table->strings->str + offset : NULL;
+}
+
+void symbols_append(const struct process *process, uint64_t code, GArray *stack) {
+    const struct module *module = process_module(process, code);
+    struct frame frame = {.address = code_address(code)};
+    unsigned before = stack->len;
+    if (module) {
+        const struct symbol_table *table = process->store->symbols->pdata[code_module(code) - 1];
+        const struct symbol *symbols = (const struct symbol *)table->symbols->data;
+        unsigned low = 0, count = table->symbols->len;
+        for (unsigned high = count; low < high;) {
+            unsigned middle = low + (high - low) / 2;
+            if (symbols[middle].address < frame.address)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        frame.module = module->path;
+        frame.module_flags = module->flags;
+        for (; low < count && symbols[low].address == frame.address && stack->len < MAX_STACK_DEPTH;
+             low++) {
+            frame.function = string_at(table, symbols[low].function);
+            frame.file = string_at(table, symbols[low].file);
+            frame.line = symbols[low].line;
+            g_array_append_val(stack, frame);
+        }
+    }
+    if (stack->len == before && before < MAX_STACK_DEPTH)
+        g_array_append_val(stack, frame);
+}
+
+static void want(const struct process *process, uint64_t code) {
+    if (!process_module(process, code))
+        return;
+    struct symbol_table *table = process->store->symbols->pdata[code_module(code) - 1];
+    uint64_t address = code_address(code);
+    if (!table->wanted)
+        table->wanted = g_array_new(FALSE, FALSE, sizeof address);
+    g_array_append_val(table->wanted, address);
+}
+
+static void sort_distinct(GArray *numbers) {
+    g_array_sort(numbers, number_compare);
+    uint64_t *values = (uint64_t *)numbers->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < numbers->len; i++)
+        if (!kept || values[i] != values[kept - 1])
+            values[kept++] = values[i];
+    g_array_set_size(numbers, kept);
+}
+
+void trace_resolve(struct trace *trace, resolver *resolve) {
+    for (unsigned i = 0; i < trace->processes->len; i++)
+        process_each_code(trace->processes->pdata[i], want);
+    GHashTableIter tables;
+    g_hash_table_iter_init(&tables, trace->symbols);
+    for (struct symbol_table *table; g_hash_table_iter_next(&tables, NULL, (void **)&table);) {
+        g_autoptr(GArray) wanted = g_steal_pointer(&table->wanted);
+        if (!wanted)
+            continue;
+        sort_distinct(wanted);
+        table->offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        resolve(table->module, wanted, table);
+        g_clear_pointer(&table->offsets, g_hash_table_unref);
+    }
+    trace->symbolised = true;
+}
+
+static GVariant *byte_array(const void *data, size_t size) {
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, size ? data : "", size, 1);
+}
+
+bool trace_save_symbols(const struct trace *trace, GError **error) {
+    GVariantBuilder list;
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayayay)"));
+    GHashTableIter tables;
+    g_hash_table_iter_init(&tables, trace->symbols);
+    struct symbol_table *table;
+    for (char *key; g_hash_table_iter_next(&tables, (void **)&key, (void **)&table);)
+        g_variant_builder_add(
+            &list, "(^ay@ay@ay)", key,
+            byte_array(table->symbols->data, table->symbols->len * sizeof(struct symbol)),
+            byte_array(table->strings->str, table->strings->len));
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    record_append_variant(bytes, g_variant_builder_end(&list));
+    g_autofree char *path = g_build_filename(trace->path, SYMBOLS_FILE, NULL);
+    return file_replace(path, bytes, error);
+}
+
+bool symbols_load(struct trace *trace, const char *path, GError **error) {
+    g_autoptr(GBytes) bytes = file_map(path, error);
+    if (!bytes)
+        return false;
+    struct block block;
+    size_t offset = 0;
+    g_autoptr(GVariant) list =
+        record_next(bytes, &offset, &block) ? record_variant(&block, "a(ayayay)") : NULL;
+    if (!list)
+        return record_damaged(error, path, "its checksum is wrong");
+    GVariantIter entries;
+    g_variant_iter_init(&entries, list);
+    GVariant *symbols, *strings;
+    for (const char *key;
+         g_variant_iter_loop(&entries, "(^&ay@ay@ay)", &key, &symbols, &strings);) {
+        struct symbol_table *table = g_hash_table_lookup(trace->symbols, key);
+        if (!table || table->symbols->len || !g_variant_get_size(strings))
+            continue;
+        g_array_append_vals(table->symbols, g_variant_get_data(symbols),
+                            g_variant_get_size(symbols) / sizeof(struct symbol));
+        g_string_overwrite_len(table->strings, 0, g_variant_get_data(strings),
+                               (gssize)g_variant_get_size(strings));
+    }
+    trace->symbolised = true;
+    return true;
+}
