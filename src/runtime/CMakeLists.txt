@@ -1,0 +1,23 @@
+# The runtime is a guest in other people's processes: it uses libc and the event layout only. It must
+# not call the functions that it intercepts, so the compiler may not invent calls to them.
+set(guest_options -O2 -fvisibility=hidden -fno-builtin -fno-stack-protector -fcf-protection=none
+    -U_FORTIFY_SOURCE -mcx16 -fno-delete-null-pointer-checks
+    $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns -Wno-nonnull-compare>)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c memory/*.c heap/*.c steer/*.c intercept/*.c intercept/*/*.c)
+add_library(runtime SHARED ${sources})
+target_compile_options(runtime PRIVATE ${guest_options} $<$<C_COMPILER_ID:GNU>:-flto -fno-ipa-icf>)
+target_link_options(runtime PRIVATE -O2 $<$<C_COMPILER_ID:GNU>:-flto=auto> -Wl,--build-id,-z,now,-z,nodelete,-z,defs)
+set_target_properties(runtime PROPERTIES OUTPUT_NAME ufo LIBRARY_OUTPUT_DIRECTORY ${UFO_LIBRARY_DIRECTORY})
+
+# No debug information: a debugger steps over the hooks, and users' binaries stay their own.
+file(GLOB sources CONFIGURE_DEPENDS hooks/*.c)
+add_library(hooks STATIC ${sources})
+target_compile_options(hooks PRIVATE ${guest_options} -g0 -fomit-frame-pointer -fno-tree-vectorize)
+set_target_properties(hooks PROPERTIES OUTPUT_NAME ufo_hooks POSITION_INDEPENDENT_CODE ON
+                      ARCHIVE_OUTPUT_DIRECTORY ${UFO_LIBRARY_DIRECTORY})
+
+configure_file(include/ufo.h ${UFO_LIBRARY_DIRECTORY}/include/ufo.h COPYONLY)
+install(TARGETS runtime hooks DESTINATION lib/ufo)
+install(FILES include/ufo.h DESTINATION lib/ufo/include)
+install(FILES include/ufo.h DESTINATION include)

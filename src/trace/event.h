@@ -23,18 +23,21 @@ enum event_field {
 enum event_flag {
     FLAG_VALUE = 1,  // READ, WRITE: the value is known
     FLAG_ATOMIC = 2, // READ, WRITE
-    FLAG_SPAN = 4,   // READ, WRITE: the thread's accesses to these words go unlogged until a SUMMARY
+    // READ, WRITE: the thread's further accesses to these words go unlogged. Another thread's
+    // conflicting access ends the span, with a SUMMARY first unless there were none.
+    FLAG_SPAN = 4,
     FLAG_STACK = 8,  // READ, WRITE: on the thread's own stack
     FLAG_WRITE = 16, // FAULT: the access was a write
+    FLAG_ECHO = 32,  // READ, WRITE: inferred from a change of value; it orders, but is no use
 };
 
 enum fault_kind { FAULT_USE_AFTER_FREE, FAULT_DOUBLE_FREE, FAULT_NULL_DEREFERENCE, FAULT_KINDS };
 
 enum {
     WORD_SIZE = 8,
-    MAX_THREADS = 1 << 22,    // over the life of one process
-    MAX_ACCESS_SIZE = 4096,   // of one READ, WRITE or SUMMARY; longer ranges are split
-    MAX_TIME = 0x7fff0000,    // steps of one process
+    MAX_THREADS = 1 << 22,  // over the life of one process
+    MAX_ACCESS_SIZE = 4096, // of one READ, WRITE or SUMMARY; longer ranges are split
+    MAX_TIME = 0x7fff0000,  // steps of one process
 };
 
 // Steps are numbered by one counter for each process, from 1. Consecutive events with the same time

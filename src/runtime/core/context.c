@@ -1,0 +1,137 @@
+#include "runtime/core/context.h"
+
+#include "runtime/core/log.h"
+#include "runtime/core/module.h"
+
+enum {
+    MAX_CONTEXTS = 1 << 20,
+    // Past this many, new stacks keep only their innermost call, which leaves room for those.
+    MAX_DEEP_CONTEXTS = MAX_CONTEXTS / 4 * 3,
+    INDEX_SIZE = 2 * MAX_CONTEXTS,
+    // Recursion could make a context for every call. Deeper than this, it is folded.
+    EXACT_DEPTH = 24,
+    FOLD_REACH = 32,
+    OUTCALL_REACH = 64,
+};
+
+struct context {
+    uint32_t id, parent;
+    uint64_t caller, function;
+    uint32_t logged_in; // the generation of the log that has its definition
+};
+
+static struct {
+    struct context *records;
+    _Atomic uint32_t *index; // by id, with linear probing; a record's number + 1
+    _Atomic uint32_t count;
+    uint32_t generation;
+} contexts = {.generation = 1};
+
+bool context_start(void) {
+    contexts.records = sys_reserve(MAX_CONTEXTS * sizeof *contexts.records, 0);
+    contexts.index = sys_reserve(INDEX_SIZE * sizeof *contexts.index, 0);
+    return contexts.records && contexts.index;
+}
+
+void context_forget_definitions(void) {
+    contexts.generation++;
+}
+
+// The place of an id in the index, or the empty one where it belongs.
+static _Atomic uint32_t *place_of(uint32_t id) {
+    for (uint32_t at = id % INDEX_SIZE;; at = (at + 1) % INDEX_SIZE) {
+        uint32_t number = contexts.index[at];
+        if (!number || contexts.records[number - 1].id == id)
+            return &contexts.index[at];
+    }
+}
+
+static struct context *find(uint32_t id) {
+    uint32_t number = id ? *place_of(id) : 0;
+    return number && contexts.records[number - 1].id == id ? &contexts.records[number - 1] : NULL;
+}
+
+static uint32_t intern(uint32_t parent, struct code caller, struct code function, uint32_t limit) {
+    uint32_t id = (uint32_t)(hash_mix(hash_mix(parent, caller.name), function.name) >> 32);
+    if (!id || find(id))
+        return id;
+    if (contexts.count >= limit)
+        return 0;
+    uint32_t number = ++contexts.count;
+    contexts.records[number - 1] = (struct context){id, parent, caller.logged, function.logged, 0};
+    for (uint32_t empty = 0; !atomic_compare_exchange_strong(place_of(id), &empty, number);
+         empty = 0)
+        if (find(id))
+            break;
+    return id;
+}
+
+static uint32_t fold_recursion(uint32_t parent, struct code caller, struct code function) {
+    const struct context *outer = find(parent);
+    for (int level = 0; outer && level < FOLD_REACH; level++, outer = find(outer->parent))
+        if (outer->caller == caller.logged && outer->function == function.logged)
+            return outer->id;
+    return 0;
+}
+
+uint32_t ufo_context_lookup(uintptr_t caller, uintptr_t function) {
+    struct thread *self = ufo_hot.thread;
+    // A signal handler that interrupted the runtime must not scan the modules.
+    if (self->busy && !(module_holds(caller) && module_holds(function)))
+        return 0;
+    bool was_busy = self->busy;
+    self->busy = true;
+    uint32_t parent = ufo_hot.context;
+    struct code from = module_locate(caller), to = module_locate(function);
+    uint32_t id = ufo_hot.depth > EXACT_DEPTH ? fold_recursion(parent, from, to) : 0;
+    if (!id)
+        id = intern(parent, from, to, MAX_DEEP_CONTEXTS);
+    if (!id)
+        id = intern(0, from, to, MAX_CONTEXTS - THREAD_SLOTS);
+    uint64_t hash = context_hash(parent, caller, function);
+    *context_entry_for(self, hash) = (struct context_entry){context_key(hash), id};
+    self->busy = was_busy;
+    return id;
+}
+
+void ufo_enter_function(uintptr_t caller, uintptr_t function, const uintptr_t *outcall) {
+    struct thread *self = thread_self();
+    if (self)
+        context_push(self, context_of_call(self, caller, function), function, outcall);
+}
+
+uintptr_t context_find_outcall(const struct thread *self, uintptr_t caller) {
+    const uintptr_t *at = self->calls[ufo_hot.depth % MAX_CALL_DEPTH].outcall;
+    const uintptr_t *here = __builtin_frame_address(0);
+    // On another stack, that frame may be gone. Arguments passed on the stack push the call down.
+    if ((uintptr_t)at >= self->stack_high || (uintptr_t)here < self->stack_low)
+        return caller;
+    for (int word = 0; word < OUTCALL_REACH && at > here; word++, at--)
+        if (context_holds(*at) && *at >> 32 < 1 << 16)
+            return *at;
+    return caller;
+}
+
+void context_unwind(struct thread *self, uintptr_t stack_pointer) {
+    bool to_own_stack = stack_pointer >= self->stack_low && stack_pointer < self->stack_high;
+    while ((int32_t)ufo_hot.depth > 0) {
+        uintptr_t frame = (uintptr_t)(self->calls[ufo_hot.depth % MAX_CALL_DEPTH].outcall + 1);
+        bool on_signal_stack = to_own_stack && frame > self->stack_high;
+        if (frame >= stack_pointer && !on_signal_stack)
+            break;
+        context_pop(self);
+    }
+}
+
+void context_define_slowly(struct thread *self, uint32_t context) {
+    self->defined[context % (sizeof self->defined / sizeof context)] = context;
+    for (struct context *record = find(context); record && record->logged_in != contexts.generation;
+         record = find(record->parent)) {
+        record->logged_in = contexts.generation;
+        log_event(self, (struct event){.kind = EVENT_CONTEXT,
+                                       .context = record->id,
+                                       .address = record->caller,
+                                       .size = record->parent,
+                                       .value = record->function});
+    }
+}

@@ -1,0 +1,98 @@
+#include "runtime/core/fault.h"
+
+#include "runtime/core/context.h"
+#include "runtime/core/log.h"
+#include "runtime/core/process.h"
+#include "runtime/core/real.h"
+#include "runtime/core/spool.h"
+#include "runtime/heap/block.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+enum { REMEMBERED_FAULTS = 1024, EXIT_AT_FAULT = 66 };
+
+// The exit status is of no account: ufo reads the flags, and stops the rest of the tree.
+static _Noreturn void stop_process(void) {
+    for (;;)
+        SYS(exit_group, EXIT_AT_FAULT);
+}
+
+static void log_crash(int signal, siginfo_t *information, void *machine) {
+    struct thread *self = ufo_hot.thread;
+    uintptr_t instruction = ((ucontext_t *)machine)->uc_mcontext.gregs[REG_RIP];
+    if (self) {
+        self->busy = true;
+        spool_open(SPOOL_FORKED);
+        uintptr_t place =
+            context_holds(instruction) ? instruction + OFFSET_UNIT : context_find_outcall(self, 0);
+        log_simple(self, EVENT_CRASH, place ? context_site(place) : site_make(ufo_hot.context, 0),
+                   (uintptr_t)information->si_addr, signal);
+        // A test may crash a child of one thread on purpose, and no schedule is to blame.
+        if (process.threaded)
+            log_flag(SPOOL_INCIDENT);
+    }
+    SYS(tgkill, SYS(getpid, 0), SYS(gettid, 0), signal);
+}
+
+static bool is_unhandled(int signal) {
+    struct sigaction action;
+    return REAL(sigaction)(signal, NULL, &action) == 0 &&
+           (action.sa_handler == SIG_DFL || action.sa_sigaction == log_crash);
+}
+
+void fault_start(void) {
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
+    if (!(process.options & SPOOL_RERUN) || process.options & SPOOL_DEBUGGER)
+        return;
+    struct sigaction action = {.sa_sigaction = log_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        if (is_unhandled(fatal[i]))
+            REAL(sigaction)(fatal[i], &action, NULL);
+}
+
+static bool is_new(site_id site, const struct block *block) {
+    static _Atomic uint64_t seen[REMEMBERED_FAULTS];
+    uint64_t key = hash_mix(hash_mix(site, block->free_site), block->alloc_site) | 1;
+    return atomic_exchange(&seen[(key >> 1) % REMEMBERED_FAULTS], key) != key;
+}
+
+__attribute__((noinline)) void ufo_fault_breakpoint(void) {
+    __asm__ volatile("");
+}
+
+void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
+                  size_t size, bool write) {
+    // Some programs handle SIGSEGV and mean to cause it.
+    if (kind == FAULT_NULL_DEREFERENCE && (!process.threaded || !is_unhandled(SIGSEGV)))
+        return;
+    struct block block = {0};
+    bool known = block_find(address, &block) && block.free_site;
+    if (!is_new(site, &block))
+        return;
+    spool_open(SPOOL_FORKED);
+    log_step(self);
+    if (known) {
+        struct event alloc = event_at(EVENT_ALLOC, block.alloc_site, block.start, block.size, 0);
+        struct event freed = event_at(EVENT_FREED, block.free_site, block.start, block.size, 0);
+        log_about(self, block.alloc_thread, &alloc);
+        log_about(self, block.free_thread, &freed);
+    }
+    struct event fault = event_at(EVENT_FAULT, site, address, size, kind);
+    fault.flags = write ? FLAG_WRITE : 0;
+    log_event(self, fault);
+    log_flag(SPOOL_FAULTED);
+    if (process.options & SPOOL_DEBUGGER)
+        ufo_fault_breakpoint();
+    else if (process.options & SPOOL_RERUN)
+        stop_process();
+}
+
+void fault_deadlock(void) {
+    // The threads are all asleep, so their logs are ours to write.
+    for (struct thread *thread = thread_records(); thread; thread = thread->next_record)
+        if (thread->system_id)
+            log_simple(thread, EVENT_STUCK, thread->last_call, 0, 0);
+    log_flag(SPOOL_INCIDENT);
+    stop_process();
+}

@@ -1,0 +1,21 @@
+// Logs what really went wrong. A first run goes on afterwards; a re-run stops.
+#ifndef UFO_RUNTIME_FAULT_H
+#define UFO_RUNTIME_FAULT_H
+
+#include "runtime/core/thread.h"
+
+enum { NULL_REACH = PAGE_BYTES };
+
+// In a re-run, catches crashes that the program does not handle.
+void fault_start(void);
+
+void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
+                  size_t size, bool write);
+
+// Logs where every thread waits, and ends the process. Any thread may call it.
+_Noreturn void fault_deadlock(void);
+
+// Does nothing. `ufo replay --gdb` sets its breakpoint here.
+EXPORT void ufo_fault_breakpoint(void);
+
+#endif

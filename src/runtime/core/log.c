@@ -1,0 +1,93 @@
+#include "runtime/core/log.h"
+
+#include "runtime/core/context.h"
+#include "runtime/core/spool.h"
+#include "runtime/steer/steer.h"
+
+// Alone on its cache line, as every step of every thread writes it. Time 1 is all that came before.
+static struct { _Alignas(128) _Atomic uint32_t now; } steps = {1};
+
+uint32_t log_now(void) {
+    return steps.now;
+}
+
+void log_flag(uint32_t flags) {
+    if (spool->header)
+        spool->header->flags |= flags;
+}
+
+void log_count(enum spool_counter counter) {
+    if (spool->header)
+        spool->header->counters[counter]++;
+}
+
+static void cut_at(uint32_t time, uint32_t flags) {
+    struct spool_header *header = spool->header;
+    if (!header)
+        return;
+    uint32_t cut = header->cut;
+    while ((!cut || time < cut) && !atomic_compare_exchange_weak(&header->cut, &cut, time))
+        continue;
+    if (!(header->flags & SPOOL_LOST))
+        header->flags |= SPOOL_LOST | flags;
+}
+
+void log_stop(uint32_t flags) {
+    cut_at(log_now() + 1, flags);
+}
+
+void log_step(struct thread *self) {
+    uint32_t time = atomic_fetch_add(&steps.now, 1) + 1;
+    if (UNLIKELY(time >= MAX_TIME)) {
+        steps.now = time = MAX_TIME;
+        cut_at(time, 0);
+    }
+    ufo_hot.time = time;
+    atomic_store_explicit(&self->time, time, RELAXED);
+}
+
+void log_flush(struct thread *self) {
+    if (self->chunk && spool->header)
+        spool->header->states[self->chunk_index] = CHUNK_FULL;
+    self->chunk = NULL;
+    self->pending_write.event = NULL;
+}
+
+static bool next_chunk(struct thread *self) {
+    log_flush(self);
+    struct spool_header *header = spool->header;
+    if (!header)
+        return false;
+    if (!header->stop && !header->cut)
+        self->chunk = spool_take_chunk(&self->chunk_index);
+    if (!self->chunk) {
+        cut_at(ufo_hot.time, 0);
+        return false;
+    }
+    self->chunk->count = self->chunk_count = 0;
+    self->chunk->thread = self->id;
+    self->chunk->sequence = self->chunks_used++;
+    return true;
+}
+
+struct event *log_about(struct thread *self, uint32_t thread, const struct event *event) {
+    if (event->context && event->kind != EVENT_CONTEXT)
+        context_define(self, event->context);
+    if (UNLIKELY(!self->chunk || self->chunk_count == SPOOL_CHUNK_EVENTS || !spool->header) &&
+        !next_chunk(self))
+        return NULL;
+    struct event *stored = &self->chunk->events[self->chunk_count++];
+    *stored = *event;
+    stored->time = ufo_hot.time;
+    stored->thread = thread;
+    atomic_store_explicit(&self->chunk->count, self->chunk_count, memory_order_release);
+    if (UNLIKELY(self->steered))
+        steer_count(self, stored);
+    return stored;
+}
+
+void log_simple(struct thread *self, enum event_kind kind, site_id site, uint64_t address,
+                uint64_t value) {
+    log_step(self);
+    log_event(self, event_at(kind, site, address, 0, value));
+}

@@ -1,0 +1,22 @@
+// The loaded modules, so that code can be named in a way that address randomisation leaves alone.
+// Callers are inside thread_enter().
+#ifndef UFO_RUNTIME_MODULE_H
+#define UFO_RUNTIME_MODULE_H
+
+#include "runtime/core/sys.h"
+
+struct code {
+    uint64_t logged; // as in trace/event.h
+    uint64_t name;   // the same in every run, in whatever order modules are loaded
+};
+
+struct code module_locate(uintptr_t address);
+void module_mark_instrumented(uintptr_t address);
+bool module_holds(uintptr_t address);
+
+// Catches up with dlopen and dlclose.
+void module_scan(void);
+
+void module_write_all(void);
+
+#endif

@@ -1,0 +1,102 @@
+#include "runtime/core/process.h"
+
+#include "runtime/core/context.h"
+#include "runtime/core/fault.h"
+#include "runtime/core/log.h"
+#include "runtime/core/module.h"
+#include "runtime/core/real.h"
+#include "runtime/core/settings.h"
+#include "runtime/core/spool.h"
+#include "runtime/core/thread.h"
+#include "runtime/heap/pages.h"
+#include "runtime/memory/readers.h"
+#include "runtime/steer/steer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+
+struct process_state process;
+bool ufo_process_is_recording;
+
+void process_go_threaded(void) {
+    if (process.threaded)
+        return;
+    spool_open(SPOOL_FORKED);
+    process.history = log_now() + 1;
+    process.threaded = true;
+    steer_claim_process();
+}
+
+// These locks are only ever taken for a moment, and never one inside another.
+static void before_fork(void) {
+    if (ufo_hot.thread)
+        ufo_hot.thread->busy = true;
+    spin_acquire(&process.lock);
+    spin_acquire(&pages_lock);
+}
+
+static void after_fork(void) {
+    spin_release(&pages_lock);
+    spin_release(&process.lock);
+    if (ufo_hot.thread)
+        thread_leave(ufo_hot.thread);
+}
+
+// Most children only call exec, so one gets a spool when it starts a thread or faults.
+static void after_fork_in_child(void) {
+    process.threaded = false;
+    spool_allow_reopening();
+    thread_forget_others();
+    context_forget_definitions();
+    steer_reset();
+    after_fork();
+}
+
+// A definition in the program itself comes before ours. An undefined symbol there is only the
+// stub that a program without PIE uses as the function's address.
+static bool is_hidden(const char *name) {
+    Dl_info ours, found;
+    const ElfW(Sym) *symbol = NULL;
+    void *address = dlsym(RTLD_DEFAULT, name);
+    return address && dladdr((void *)is_hidden, &ours) &&
+           dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) &&
+           found.dli_fbase != ours.dli_fbase && (!symbol || symbol->st_shndx != SHN_UNDEF);
+}
+
+static void start(void) {
+    if (!settings_load())
+        return;
+    uint32_t flags = (is_hidden("malloc") || is_hidden("free") ? SPOOL_HEAP_HIDDEN : 0) |
+                     (is_hidden("pthread_create") ? SPOOL_THREADS_HIDDEN : 0);
+    if (!spool_start(flags))
+        return;
+    if (!context_start() || !readers_start() || !pages_start()) {
+        log_stop(SPOOL_NO_MEMORY);
+        return;
+    }
+    steer_start();
+    fault_start();
+    thread_start_main();
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    ufo_process_is_recording = true;
+}
+
+void ufo_module_started(uintptr_t address) {
+    static atomic_bool tried;
+    int saved = errno;
+    if (!atomic_exchange(&tried, true))
+        start();
+    struct thread *self = thread_enter();
+    if (self) {
+        module_mark_instrumented(address);
+        thread_leave(self);
+    }
+    errno = saved;
+}
+
+__attribute__((constructor)) static void load(void) {
+    int saved = errno;
+    real_resolve_all();
+    errno = saved;
+}

@@ -1,0 +1,23 @@
+// The runtime's life in one process. It lies dormant until an instrumented module starts under ufo.
+#ifndef UFO_RUNTIME_PROCESS_H
+#define UFO_RUNTIME_PROCESS_H
+
+#include "runtime/core/sys.h"
+
+struct process_state {
+    atomic_bool threaded; // a second thread has started; until then only faults are logged
+    uint32_t options;     // enum spool_option
+    uint32_t history;     // the time at which logging began in this process
+    uint64_t key;
+    spin_lock lock; // for rare changes to the thread, module and context tables
+};
+
+extern struct process_state process;
+extern EXPORT bool ufo_process_is_recording;
+
+void process_go_threaded(void);
+
+// Each instrumented module calls this from its constructors, with an address in its own code.
+EXPORT void ufo_module_started(uintptr_t address);
+
+#endif

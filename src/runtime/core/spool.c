@@ -1,0 +1,148 @@
+#include "runtime/core/spool.h"
+
+#include "runtime/core/module.h"
+#include "runtime/core/process.h"
+#include "runtime/core/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { SEGMENT_SIZE = SEGMENT_CHUNKS * SPOOL_CHUNK_SIZE, MAX_KEYS = 1 << 16 };
+
+static struct spool no_spool;
+struct spool *spool = &no_spool;
+
+static int open_part(const char *suffix, int flags) {
+    char path[SPOOL_PATH_SIZE] = "";
+    text_append(path, sizeof path, spool->stem);
+    text_append(path, sizeof path, suffix);
+    return sys_open(path, flags);
+}
+
+// Past `ulimit -f`, the kernel would end the program with SIGXFSZ.
+static bool is_allowed_size(uint64_t size) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return size <= limit.rlim_cur;
+}
+
+// The blocks are allocated first: on a full disk, a store to a hole would raise SIGBUS.
+static void *map_part(int file, uint64_t offset, size_t size) {
+    if (file < 0)
+        return NULL;
+    long result = is_allowed_size(offset + size) ? SYS(fallocate, file, 0, offset, size) : -EFBIG;
+    if (result == -EOPNOTSUPP)
+        result = SYS(ftruncate, file, offset + size);
+    if (result == 0)
+        result = SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+    SYS(close, file);
+    return sys_failed(result) ? NULL : (void *)result;
+}
+
+static int create_file(void) {
+    int file = -EEXIST;
+    for (unsigned key = 0; file == -EEXIST && key < MAX_KEYS; key++) {
+        spool->stem[0] = '\0';
+        text_append(spool->stem, sizeof spool->stem, settings.folder);
+        text_append(spool->stem, sizeof spool->stem, "/");
+        text_append_number(spool->stem, sizeof spool->stem, SYS(getpid, 0));
+        text_append(spool->stem, sizeof spool->stem, "-");
+        text_append_number(spool->stem, sizeof spool->stem, key);
+        file = open_part(SPOOL_SUFFIX, O_RDWR | O_CREAT | O_EXCL);
+    }
+    return file;
+}
+
+static void describe_process(struct spool_header *header) {
+    header->pid = (uint32_t)SYS(getpid, 0);
+    header->parent_pid = (uint32_t)SYS(getppid, 0);
+    SYS(readlinkat, 0, "/proc/self/exe", header->program, sizeof header->program - 1);
+    SYS(getcwd, header->folder, sizeof header->folder - 1);
+    header->command_size =
+        sys_read_file("/proc/self/cmdline", header->command, sizeof header->command);
+    if (header->command_size)
+        header->command[header->command_size - 1] = '\0';
+    if (!process.key) {
+        // The first argument is left out, since a debugger makes it absolute.
+        size_t first = header->command_size ? text_length(header->command) : 0;
+        process.key = hash_bytes(hash_bytes(0, header->program, text_length(header->program)),
+                                 header->command + first, header->command_size - first) |
+                      1;
+    }
+    header->key = process.key;
+}
+
+void spool_open(uint32_t flags) {
+    if (!spool->may_open)
+        return;
+    spool->may_open = false;
+    struct spool_header *header = map_part(create_file(), 0, SPOOL_HEADER_SIZE);
+    if (!header) {
+        sys_warn("this process cannot write to the trace folder, and runs unrecorded");
+        return;
+    }
+    describe_process(header);
+    header->flags = flags;
+    spool->header = header;
+    module_write_all();
+    header->magic = SPOOL_MAGIC;
+}
+
+void spool_allow_reopening(void) {
+    spool->header = NULL;
+    spool->may_open = true;
+}
+
+bool spool_start(uint32_t flags) {
+    size_t size = align_up(sizeof *spool, PAGE_BYTES);
+    struct spool *wiped = sys_reserve(size, 0);
+    if (wiped) {
+        SYS(madvise, wiped, size, MADV_WIPEONFORK);
+        spool = wiped;
+    }
+    spool->may_open = true;
+    spool_open(flags);
+    return spool->header;
+}
+
+static bool grow(uint32_t seen) {
+    struct spool_header *header = spool->header;
+    spin_acquire(&spool->lock);
+    if (header->chunks == seen && seen < SPOOL_MAX_CHUNKS) {
+        char *segment =
+            map_part(open_part(SPOOL_SUFFIX, O_RDWR),
+                     SPOOL_HEADER_SIZE + (uint64_t)seen * SPOOL_CHUNK_SIZE, SEGMENT_SIZE);
+        spool->segments[seen / SEGMENT_CHUNKS] = segment;
+        header->chunks += segment ? SEGMENT_CHUNKS : 0;
+    }
+    spin_release(&spool->lock);
+    return header->chunks > seen;
+}
+
+struct spool_chunk *spool_take_chunk(uint32_t *index) {
+    struct spool_header *header = spool->header;
+    for (uint32_t i = 0;; i++) {
+        if (i == header->chunks && !grow(i))
+            return NULL;
+        uint8_t expected = CHUNK_FREE;
+        if (atomic_load_explicit(&header->states[i], RELAXED) == CHUNK_FREE &&
+            atomic_compare_exchange_strong(&header->states[i], &expected, CHUNK_OPEN)) {
+            *index = i;
+            return (void *)(spool->segments[i / SEGMENT_CHUNKS] +
+                            (size_t)(i % SEGMENT_CHUNKS) * SPOOL_CHUNK_SIZE);
+        }
+    }
+}
+
+void spool_write_module(uint64_t offset, const struct spool_module *module, const char *path) {
+    if (!spool->header || !is_allowed_size(offset + sizeof *module + module->path_size))
+        return;
+    int file = open_part(SPOOL_MODULES_SUFFIX, O_WRONLY | O_CREAT);
+    if (file < 0)
+        return;
+    SYS(pwrite64, file, module, sizeof *module, offset);
+    SYS(pwrite64, file, path, module->path_size, offset + sizeof *module);
+    SYS(close, file);
+}

@@ -1,0 +1,171 @@
+// What the runtime keeps for each thread. `struct hot` is all that the inlined hooks need.
+#ifndef UFO_RUNTIME_THREAD_H
+#define UFO_RUNTIME_THREAD_H
+
+#include "runtime/core/sys.h"
+#include "trace/plan.h"
+#include "trace/spool.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_CALL_DEPTH = 1 << 14, // deeper stacks wrap around, and lose their outer frames
+    CONTEXT_CACHE_BITS = 13,
+    READER_CACHE_SIZE = 1 << 13,
+    HEAT_SLOTS = 1 << 16,
+    MAX_HELD_LOCKS = 32,
+    HEAP_BINS = 16,
+    FIRST_SLOT = 2,
+    THREAD_SLOTS = 1 << 14, // threads alive at once
+};
+
+// An active call of an instrumented function.
+struct activation {
+    uint32_t context;
+    uint32_t function;        // low half of the address that its entry hook returned to
+    const uintptr_t *outcall; // where on the stack its own calls put their return address
+};
+
+struct context_entry {
+    uint32_t key;
+    uint32_t context;
+};
+
+// A logged access whose value is to be sampled again, since hooks fire before the access.
+struct pending {
+    uintptr_t address; // 0 if none
+    uint64_t value;
+    struct event *event;
+    uint32_t time;
+    uint8_t size;
+    uint8_t chances;
+};
+
+// When every thread is held or blocked, the hold of the lowest rank gives way.
+enum hold_rank { RANK_EXIT, RANK_FREE, RANK_ORDER, RANK_STOP, RANK_TRAP };
+
+// What a steered thread waits for.
+struct hold_goal {
+    enum hold_rank rank;
+    bool (*is_reached)(const struct hold_goal *);
+    uintptr_t subject;
+    uint32_t mark;
+};
+
+struct heap_bin {
+    uintptr_t next;
+    uintptr_t end;
+};
+
+// Records are recycled, never unmapped. The first part survives from one thread to the next.
+struct thread {
+    struct thread *next_spare;
+    struct thread *next_record;
+    struct heap_bin bins[HEAP_BINS];
+    uintptr_t dying_page; // frees on one page are counted in one go
+    uint32_t dying_bytes;
+    uint32_t spare_readers;
+    uint16_t pool; // this record's number
+    _Alignas(64) _Atomic uint32_t returned_readers;
+    _Atomic uintptr_t contested; // a word that another thread wrote as this one was reading it
+
+    _Alignas(64) uint32_t id;
+    uint16_t tag; // of the shadow cells that it owns
+    uint64_t key;
+    uint32_t children;
+    _Atomic int system_id;
+    _Atomic uint32_t time; // of its latest step
+    atomic_bool waiting;   // in a call that may block, so not in the middle of an access
+    volatile bool busy;    // in the runtime; a signal handler must stay out
+    bool steered;
+    uintptr_t stack_low, stack_high;
+    site_id last_call; // its latest intercepted call, which is where it waits if it does
+
+    struct spool_chunk *chunk;
+    uint32_t chunk_index, chunk_count, chunks_used;
+    struct pending pending_read, pending_write;
+    uintptr_t scan_next; // for reading ahead
+    uint32_t scan_length;
+    uint32_t held_count;
+    struct held_lock {
+        uintptr_t address;
+        site_id site;
+        uint32_t time;
+        bool shared;
+    } held[MAX_HELD_LOCKS];
+    struct hold_goal goal;
+    atomic_bool is_held, is_overruled;
+    bool passing; // it has logged a point of the plan, whose effect may be still to come
+
+    void *(*routine)(void *);
+    void *argument;
+    _Atomic uint32_t published;
+    uint32_t exit_rounds;
+    uint32_t defined[256]; // contexts known to be in the log
+
+    _Alignas(PAGE_BYTES) uint8_t heat[HEAT_SLOTS];
+    struct context_entry contexts[1 << CONTEXT_CACHE_BITS];
+    struct reader *readers[READER_CACHE_SIZE];
+    struct activation calls[MAX_CALL_DEPTH];
+};
+
+struct hot {
+    uint32_t context; // these two copy the innermost activation
+    uint32_t function;
+    uint32_t time;
+    uint16_t tag; // 0 sends every access down the slow path
+    bool ended;
+    uint32_t depth;
+    struct thread *thread; // NULL unless the thread is being recorded
+};
+
+extern EXPORT __thread struct hot ufo_hot __attribute__((tls_model("initial-exec")));
+
+// The thread that holds, or last held, a slot. Stamps from before `since` are not its own.
+struct slot {
+    _Atomic(struct thread *) thread; // NULL once it has ended
+    uint32_t id;
+    uint32_t since;
+};
+
+extern struct slot thread_slots[THREAD_SLOTS];
+
+// Starts recording a thread that the runtime has not met. NULL if it is not to be recorded.
+struct thread *thread_adopt(void);
+
+static inline struct thread *thread_self(void) {
+    return LIKELY(ufo_hot.thread) ? ufo_hot.thread : thread_adopt();
+}
+
+// Brackets any work on the runtime's shared state. NULL means that nothing is to be recorded.
+struct thread *thread_enter_slowly(void);
+
+static inline struct thread *thread_enter(void) {
+    struct thread *self = ufo_hot.thread;
+    if (UNLIKELY(!self || self->busy))
+        return thread_enter_slowly();
+    self->busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return self;
+}
+
+static inline void thread_leave(struct thread *self) {
+    atomic_signal_fence(memory_order_seq_cst);
+    self->busy = false;
+}
+
+// Logs the creation of a thread and returns its record; NULL if it cannot be recorded. The new
+// thread calls thread_begin. If it never starts, the creator calls thread_retire.
+struct thread *thread_prepare_child(struct thread *self, site_id site);
+void thread_begin(struct thread *self);
+void thread_retire(struct thread *thread);
+
+void thread_start_main(void);
+// In a forked child, where only the calling thread is left.
+void thread_forget_others(void);
+
+// Every record ever made, linked by next_record. Those in use have a system_id.
+struct thread *thread_records(void);
+struct thread *thread_of_pool(uint16_t pool);
+
+#endif

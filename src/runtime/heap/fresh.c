@@ -1,0 +1,173 @@
+#include "runtime/heap/fresh.h"
+
+#include "runtime/core/fault.h"
+#include "runtime/heap/block.h"
+#include "runtime/heap/pages.h"
+#include "runtime/memory/heat.h"
+#include "runtime/steer/steer.h"
+
+#include <stdlib.h>
+
+// A run never crosses a shadow region, so the cells of a small block are consecutive.
+enum { RUN_SIZE = 256 << 10, REGION_SIZE = 1 << SHADOW_REGION_SHIFT };
+
+// For threads that have ended, or were never met.
+static struct {
+    spin_lock lock;
+    struct heap_bin bin;
+} common;
+
+static void count_dead(uintptr_t start, uintptr_t end) {
+    for (uintptr_t next; start < end; start = next) {
+        next = align_up(start + 1, PAGE_BYTES);
+        next = next < end ? next : end;
+        pages_count_dead(start, next - start);
+    }
+}
+
+static void count_freed(struct thread *self, uintptr_t start, uintptr_t end) {
+    uintptr_t page = start & -(uintptr_t)PAGE_BYTES;
+    if (!self || end > page + PAGE_BYTES) {
+        count_dead(start, end);
+        return;
+    }
+    if (page != self->dying_page) {
+        pages_count_dead(self->dying_page, self->dying_bytes);
+        self->dying_page = page;
+        self->dying_bytes = 0;
+    }
+    self->dying_bytes += end - start;
+}
+
+// With the header's word, and such that the next block is aligned too.
+static size_t footprint(size_t size) {
+    return align_up((block_words(size) + 1) * WORD_SIZE, BLOCK_ALIGNMENT);
+}
+
+static bool refill(struct heap_bin *bin) {
+    count_dead(bin->next, bin->end);
+    bin->next = bin->end = 0;
+    for (uintptr_t start; (start = pages_take(RUN_SIZE));) {
+        if (start % REGION_SIZE + RUN_SIZE <= REGION_SIZE) {
+            *bin = (struct heap_bin){start, start + RUN_SIZE};
+            return shadow_cell(start);
+        }
+        pages_release(start, RUN_SIZE);
+    }
+    return false;
+}
+
+static uintptr_t place_small(struct heap_bin *bin, size_t size, size_t alignment) {
+    uintptr_t start = align_up(bin->next + WORD_SIZE, alignment);
+    if (UNLIKELY(start - WORD_SIZE + footprint(size) > bin->end)) {
+        if (!refill(bin))
+            return 0;
+        start = align_up(bin->next + WORD_SIZE, alignment);
+    }
+    count_dead(bin->next, start - WORD_SIZE);
+    bin->next = start - WORD_SIZE + footprint(size);
+    return start;
+}
+
+static uintptr_t place_large(size_t size, size_t alignment) {
+    size_t lead = alignment < PAGE_BYTES ? alignment : PAGE_BYTES;
+    size_t length = align_up(lead + size, PAGE_BYTES), slack = alignment - lead;
+    uintptr_t taken = pages_take(length + slack);
+    if (!taken)
+        return 0;
+    uintptr_t start = align_up(taken + lead, alignment), first = start - lead;
+    pages_release(taken, first - taken);
+    pages_release(first + length, taken + slack - first);
+    pages_mark_large(first, length);
+    return shadow_cell(first) ? start : 0;
+}
+
+static uintptr_t place(struct thread *self, site_id site, size_t size, size_t alignment) {
+    // Blocks from one call stack tend to die together, which frees whole pages.
+    if (LIKELY(self))
+        return place_small(&self->bins[site_context(site) % HEAP_BINS], size, alignment);
+    spin_acquire(&common.lock);
+    uintptr_t start = place_small(&common.bin, size, alignment);
+    spin_release(&common.lock);
+    return start;
+}
+
+void *fresh_allocate(struct thread *self, site_id site, uintptr_t code, size_t size,
+                     size_t alignment, bool grows) {
+    alignment = alignment > BLOCK_ALIGNMENT ? alignment : BLOCK_ALIGNMENT;
+    if (UNLIKELY(alignment > LARGEST_SMALL_BLOCK && size <= LARGEST_SMALL_BLOCK))
+        size = LARGEST_SMALL_BLOCK + 1;
+    bool small = size <= LARGEST_SMALL_BLOCK;
+    uintptr_t start = small ? place(self, site, size, alignment)
+                            : place_large(grows ? size + size / 4 : size, alignment);
+    if (!start)
+        return NULL;
+    struct cell *header = shadow_peek(start - WORD_SIZE);
+    cell_set(header, block_header(size, self ? self->id : 0, site_context(site)));
+    if (small && self && !heat_is_cold(self, code))
+        cells_fill(header + 1, block_words(size),
+                   (struct stamp){.tag = tag_in_mode(self->tag, MODE_PRIVATE)});
+    return (void *)start;
+}
+
+static struct cell *live_header(const void *pointer) {
+    struct cell *header = shadow_peek((uintptr_t)pointer - WORD_SIZE);
+    bool aligned = (uintptr_t)pointer % BLOCK_ALIGNMENT == 0;
+    return aligned && header && cell_tag(header) == CELL_HEADER ? header : NULL;
+}
+
+size_t fresh_size(const void *pointer) {
+    const struct cell *header = live_header(pointer);
+    return header ? block_from_header(0, header).size : 0;
+}
+
+bool fresh_grow_in_place(void *pointer, size_t size) {
+    uintptr_t start = (uintptr_t)pointer, first = pages_large_start(start);
+    struct cell *header = live_header(pointer);
+    if (!first || !header || size < fresh_size(pointer) || size > heap.size ||
+        !heap_holds(start + size - 1) || pages_large_start(start + size - 1) != first)
+        return false;
+    cell_set(header, block_header(size, header->access_time, header->context));
+    return true;
+}
+
+static void refuse(struct thread *self, site_id site, uintptr_t start) {
+    const struct cell *cell = shadow_peek(start);
+    if (page_is_dead(start) || (cell && cell_tag(cell) == CELL_FREED) ||
+        (cell && cell_tag(cell - 1) == CELL_DEAD_HEADER)) {
+        if (self)
+            fault_report(self, FAULT_DOUBLE_FREE, site, start, 0, true);
+        return;
+    }
+    sys_warn("the program freed a pointer that is not the start of a heap block");
+    abort();
+}
+
+static void release_large(const struct block *block) {
+    uintptr_t first = pages_large_start(block->start);
+    uintptr_t end = align_up(block->start + block->size, PAGE_BYTES);
+    while (heap_holds(end) && pages_large_start(end) == first)
+        end += PAGE_BYTES;
+    pages_release(first, end - first);
+}
+
+void fresh_free(struct thread *self, site_id site, uintptr_t code, void *pointer) {
+    uintptr_t start = (uintptr_t)pointer;
+    if (UNLIKELY(self && self->steered))
+        steer_before(self, EVENT_FREE, site, start);
+    struct cell *header = live_header(pointer);
+    if (UNLIKELY(!header)) {
+        refuse(self, site, start);
+        return;
+    }
+    cell_unlock(header, CELL_DEAD_HEADER);
+    struct block block = block_from_header(start, header);
+    if (self)
+        block_end(self, &block, site, code);
+    if (block.size > LARGEST_SMALL_BLOCK)
+        release_large(&block);
+    else
+        count_freed(self, start - WORD_SIZE, start - WORD_SIZE + footprint(block.size));
+    if (UNLIKELY(self && self->steered))
+        steer_freed(&block, site);
+}

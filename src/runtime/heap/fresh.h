@@ -1,0 +1,21 @@
+// The default allocator. It hands out each address once, so an address names one object, and memory
+// comes zeroed. `self` is NULL for a thread that is not being recorded.
+#ifndef UFO_RUNTIME_FRESH_H
+#define UFO_RUNTIME_FRESH_H
+
+#include "runtime/core/thread.h"
+
+// `alignment` is a power of two. With `grows`, a large block gets room to grow in place.
+// Returns NULL when the heap's address space is used up.
+void *fresh_allocate(struct thread *self, site_id site, uintptr_t code, size_t size,
+                     size_t alignment, bool grows);
+
+// The pointer is within the heap. Reports a double free; aborts if it is not a block's start.
+void fresh_free(struct thread *self, site_id site, uintptr_t code, void *pointer);
+
+// The size that was asked for; 0 if the pointer is not a live block.
+size_t fresh_size(const void *pointer);
+
+bool fresh_grow_in_place(void *pointer, size_t size);
+
+#endif

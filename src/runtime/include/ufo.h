@@ -1,0 +1,28 @@
+/* Calls that tell ufo what it cannot see. Under another compiler they compile to nothing. */
+#ifndef UFO_H
+#define UFO_H
+
+#include <stddef.h>
+
+#ifdef __UFO__
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a thread did before ufo_release comes before what follows a later ufo_acquire of the same
+   address. The address is only a name: it is not read. */
+void ufo_release(const volatile void *address);
+void ufo_acquire(const volatile void *address);
+
+#ifdef __cplusplus
+}
+#endif
+
+#else
+
+#define ufo_release(address) ((void)sizeof((address) != 0))
+#define ufo_acquire(address) ((void)sizeof((address) != 0))
+
+#endif
+#endif

@@ -1,0 +1,72 @@
+// What every interceptor uses. These calls leave errno alone, do nothing when the thread is not
+// being recorded, and hold no state between them, so an interceptor may be cancelled or unwound.
+//
+//     EXPORT ssize_t write(int file, const void *buffer, size_t size) {
+//         struct call call = CALL();
+//         call_reads(&call, buffer, size);
+//         return REAL(write)(file, buffer, size);
+//     }
+#ifndef UFO_RUNTIME_CALL_H
+#define UFO_RUNTIME_CALL_H
+
+#include "runtime/core/context.h"
+#include "runtime/core/real.h"
+
+struct call {
+    struct thread *self; // NULL if nothing is to be recorded
+    site_id site;        // the interceptor, on top of the program's stack
+    uintptr_t code;      // the call in the innermost instrumented function
+};
+
+static inline struct call call_begin(uintptr_t caller, uintptr_t interceptor) {
+    struct thread *self = ufo_hot.thread;
+    if (UNLIKELY(!self || self->busy))
+        return (struct call){0};
+    if (UNLIKELY(!context_holds(caller)))
+        caller = context_find_outcall(self, caller);
+    return (struct call){self, site_make(context_of_call(self, caller, interceptor), 0), caller};
+}
+
+// Use it in the exported function itself, whose name the report then shows.
+#define CALL()                                                                                     \
+    ({                                                                                             \
+        uintptr_t here;                                                                            \
+        __asm__ volatile("lea 0(%%rip), %0" : "=r"(here));                                         \
+        call_begin((uintptr_t)__builtin_return_address(0), here);                                  \
+    })
+
+// The call reads or writes these bytes, and no others: a byte too many can be a false report.
+void call_reads(const struct call *call, const volatile void *address, size_t size);
+void call_writes(const struct call *call, const volatile void *address, size_t size);
+
+// The call needs this memory to be live, as a lock's or a stream's, whatever it holds.
+void call_uses(const struct call *call, const volatile void *address);
+
+// Hand-overs. An acquire comes after every earlier release of the same key and generation; log the
+// release before the real call and the acquire after it. A key is an address, or one from
+// call_key(). Neither counts as a use.
+void call_releases(const struct call *call, uintptr_t key, uint64_t generation);
+void call_acquires(const struct call *call, uintptr_t key, uint64_t generation);
+
+// A key that no address equals. `space` tells users of this function apart, from 1 to 255.
+static inline uintptr_t call_key(uint8_t space, uint64_t number) {
+    return (uintptr_t)space << 55 | (number & ((UINT64_C(1) << 55) - 1));
+}
+
+// These bracket anything that may block or sleep. Also call call_blocks before memory is unmapped.
+void call_blocks(const struct call *call);
+void call_resumes(const struct call *call);
+
+// Lets a re-run hold the thread before it logs an event of this kind. The calls above do it too.
+void call_steers(const struct call *call, enum event_kind kind, const volatile void *address);
+
+// Logs one event as a step, once the process has more than one thread.
+void call_logs(const struct call *call, enum event_kind kind, uintptr_t address, uint64_t value);
+
+// The range starts a new life, as a new mapping does.
+void call_forgets(const struct call *call, const void *address, size_t size);
+
+// Counts a call whose synchronisation is not modelled, for the report.
+void call_is_unsupported(const struct call *call);
+
+#endif

@@ -1,0 +1,98 @@
+// Mutexes, spin locks and read-write locks.
+#include "runtime/intercept/lock.h"
+
+#include <errno.h>
+#include <threads.h>
+
+static int finish(const struct call *call, const volatile void *lock, bool shared, int result) {
+    if (result == 0 || result == EOWNERDEAD)
+        lock_taken(call, lock, shared);
+    else if (result == EBUSY || result == ETIMEDOUT)
+        lock_busy(call, lock);
+    else
+        lock_failed(call);
+    return result;
+}
+
+// The inner levels of a recursive mutex order nothing. glibc counts them only for that type.
+static bool is_nested(const pthread_mutex_t *mutex) {
+    return mutex->__data.__count > 1;
+}
+
+static int finish_mutex(const struct call *call, pthread_mutex_t *mutex, int result) {
+    if (result != 0 || !is_nested(mutex))
+        return finish(call, mutex, false, result);
+    call_resumes(call);
+    return result;
+}
+
+static void release_mutex(const struct call *call, pthread_mutex_t *mutex) {
+    if (call->self && mutex && is_nested(mutex))
+        sync_touch(call, EVENT_USE, mutex);
+    else
+        lock_releasing(call, mutex, NULL);
+}
+
+static int finish_c11(const struct call *call, mtx_t *mutex, int result) {
+    int as_posix = result == thrd_success ? 0 : result == thrd_error ? EINVAL : EBUSY;
+    finish_mutex(call, (pthread_mutex_t *)mutex, as_posix);
+    return result;
+}
+
+#define finish_exclusive(call, lock, result) finish(call, lock, false, result)
+#define finish_shared(call, lock, result) finish(call, lock, true, result)
+#define release_plain(call, lock) lock_releasing(call, lock, NULL)
+#define release_c11(call, lock) release_mutex(call, (pthread_mutex_t *)(lock))
+
+#define UNPACK(...) __VA_ARGS__
+#define TAKE(name, type, how, parameters, arguments)                                               \
+    EXPORT int name(type *lock UNPACK parameters) {                                                \
+        struct call call = CALL();                                                                 \
+        lock_wanted(&call, lock);                                                                  \
+        return finish_##how(&call, lock, REAL(name)(lock UNPACK arguments));                       \
+    }
+#define LOCK(name, type, how) TAKE(name, type, how, (), ())
+#define TIMED(name, type, how) TAKE(name, type, how, (, const struct timespec *until), (, until))
+#define CLOCKED(name, type, how)                                                                   \
+    TAKE(name, type, how, (, clockid_t clock, const struct timespec *until), (, clock, until))
+#define UNLOCK(name, type, how)                                                                    \
+    EXPORT int name(type *lock) {                                                                  \
+        struct call call = CALL();                                                                 \
+        release_##how(&call, lock);                                                                \
+        return REAL(name)(lock);                                                                   \
+    }
+
+LOCK(pthread_mutex_lock, pthread_mutex_t, mutex)
+LOCK(pthread_mutex_trylock, pthread_mutex_t, mutex)
+TIMED(pthread_mutex_timedlock, pthread_mutex_t, mutex)
+CLOCKED(pthread_mutex_clocklock, pthread_mutex_t, mutex)
+UNLOCK(pthread_mutex_unlock, pthread_mutex_t, mutex)
+
+LOCK(mtx_lock, mtx_t, c11)
+LOCK(mtx_trylock, mtx_t, c11)
+TIMED(mtx_timedlock, mtx_t, c11)
+UNLOCK(mtx_unlock, mtx_t, c11)
+
+LOCK(pthread_spin_lock, pthread_spinlock_t, exclusive)
+LOCK(pthread_spin_trylock, pthread_spinlock_t, exclusive)
+UNLOCK(pthread_spin_unlock, pthread_spinlock_t, plain)
+
+LOCK(pthread_rwlock_wrlock, pthread_rwlock_t, exclusive)
+LOCK(pthread_rwlock_trywrlock, pthread_rwlock_t, exclusive)
+TIMED(pthread_rwlock_timedwrlock, pthread_rwlock_t, exclusive)
+CLOCKED(pthread_rwlock_clockwrlock, pthread_rwlock_t, exclusive)
+LOCK(pthread_rwlock_rdlock, pthread_rwlock_t, shared)
+LOCK(pthread_rwlock_tryrdlock, pthread_rwlock_t, shared)
+TIMED(pthread_rwlock_timedrdlock, pthread_rwlock_t, shared)
+CLOCKED(pthread_rwlock_clockrdlock, pthread_rwlock_t, shared)
+UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t, plain)
+
+#define DESTROY(name, type)                                                                        \
+    EXPORT int name(type *lock) {                                                                  \
+        struct call call = CALL();                                                                 \
+        call_uses(&call, lock);                                                                    \
+        return REAL(name)(lock);                                                                   \
+    }
+
+DESTROY(pthread_mutex_destroy, pthread_mutex_t)
+DESTROY(pthread_rwlock_destroy, pthread_rwlock_t)

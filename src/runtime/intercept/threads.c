@@ -1,0 +1,130 @@
+// Starting, joining and naming threads. A thread's end is logged by core/thread.c.
+#include "runtime/core/log.h"
+#include "runtime/core/process.h"
+#include "runtime/intercept/call.h"
+#include "runtime/memory/access.h"
+#include "runtime/steer/steer.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <threads.h>
+
+enum { HANDLES = 1 << 16, HANDLE_PROBES = 16, NAME_SIZE = 16 };
+
+// libc reuses a handle once its thread is joined, so the table never needs to forget one.
+static struct handle {
+    pthread_t thread;
+    uint32_t id;
+} handles[HANDLES];
+
+static struct handle *handle_of(pthread_t thread) {
+    size_t home = hash_mix(0, thread) % (HANDLES - HANDLE_PROBES);
+    struct handle *oldest = &handles[home];
+    for (struct handle *handle = oldest; handle < &handles[home + HANDLE_PROBES]; handle++) {
+        if (handle->thread == thread || !handle->thread)
+            return handle;
+        oldest = handle->id < oldest->id ? handle : oldest;
+    }
+    return oldest;
+}
+
+static void note_handle(struct thread *self, pthread_t thread, uint32_t id) {
+    self->busy = true;
+    spin_acquire(&process.lock);
+    *handle_of(thread) = (struct handle){thread, id};
+    spin_release(&process.lock);
+    thread_leave(self);
+}
+
+// Ask before the join, after which the handle may be another thread's. -1 if it is unknown.
+static int64_t id_of(pthread_t thread) {
+    const struct handle *handle = handle_of(thread);
+    return handle->thread == thread ? (int64_t)handle->id : -1;
+}
+
+static void *run_thread(void *record) {
+    struct thread *self = record;
+    while (!self->published)
+        SYS(futex, &self->published, FUTEX_WAIT_PRIVATE, 0, NULL);
+    thread_begin(self);
+    return self->routine(self->argument);
+}
+
+static int create(struct call call, pthread_t *handle, const pthread_attr_t *attributes,
+                  void *(*routine)(void *), void *argument) {
+    call_writes(&call, handle, sizeof *handle);
+    call_steers(&call, EVENT_CREATE, NULL);
+    struct thread *self = call.self ? thread_enter() : NULL, *child = NULL;
+    if (self) {
+        access_settle(self);
+        child = thread_prepare_child(self, call.site);
+        steer_start_supervisor();
+        thread_leave(self);
+    }
+    if (!child)
+        return REAL(pthread_create)(handle, attributes, routine, argument);
+    child->routine = routine;
+    child->argument = argument;
+    int result = REAL(pthread_create)(handle, attributes, run_thread, child);
+    if (result != 0) {
+        thread_retire(child);
+        return result;
+    }
+    note_handle(self, pthread_self(), self->id);
+    note_handle(self, *handle, child->id);
+    child->published = true;
+    SYS(futex, &child->published, FUTEX_WAKE_PRIVATE, 1);
+    return 0;
+}
+
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
+    thread_self();
+    return create(CALL(), handle, attributes, routine, argument);
+}
+
+// glibc's thrd_join takes the low half of the result, so a C11 routine can stand in for the other.
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
+    int result = create(CALL(), handle, NULL, (void *(*)(void *))(void (*)(void))routine, argument);
+    return result == 0 ? thrd_success : result == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+#define JOIN(name, parameters, ...)                                                                \
+    EXPORT int name parameters {                                                                   \
+        struct call call = CALL();                                                                 \
+        int64_t id = call.self ? id_of(thread) : -1;                                               \
+        call_steers(&call, EVENT_JOIN, NULL);                                                      \
+        call_blocks(&call);                                                                        \
+        int result = REAL(name)(thread, value, ##__VA_ARGS__);                                     \
+        call_resumes(&call);                                                                       \
+        if (result == 0 && id >= 0)                                                                \
+            call_logs(&call, EVENT_JOIN, 0, id);                                                   \
+        if (result == 0 && value)                                                                  \
+            call_writes(&call, value, sizeof *value);                                              \
+        return result;                                                                             \
+    }
+
+#define POSIX_PAIR pthread_t thread, void **value
+
+JOIN(pthread_join, (POSIX_PAIR))
+JOIN(pthread_tryjoin_np, (POSIX_PAIR))
+JOIN(pthread_timedjoin_np, (POSIX_PAIR, const struct timespec *until), until)
+JOIN(pthread_clockjoin_np, (POSIX_PAIR, clockid_t clock, const struct timespec *until), clock,
+     until)
+JOIN(thrd_join, (thrd_t thread, int *value))
+
+EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
+    int result = REAL(pthread_setname_np)(thread, name);
+    int64_t id = id_of(thread);
+    struct thread *self = result == 0 && id >= 0 && process.threaded ? thread_enter() : NULL;
+    if (!self)
+        return result;
+    uint64_t text[NAME_SIZE / sizeof(uint64_t)] = {0};
+    text_append((char *)text, sizeof text, name);
+    access_settle(self);
+    log_step(self);
+    struct event event = event_at(EVENT_NAME, 0, text[0], 0, text[1]);
+    log_about(self, (uint32_t)id, &event);
+    thread_leave(self);
+    return result;
+}

@@ -1,0 +1,103 @@
+// The compiler's hooks for atomics. All of them are sequentially consistent, as in the model.
+#include "runtime/core/context.h"
+#include "runtime/memory/atomic.h"
+#include "runtime/memory/readers.h"
+
+#define CODE ((uintptr_t)__builtin_return_address(0))
+#define ORDER __ATOMIC_SEQ_CST
+#define IGNORED __attribute__((unused)) int
+
+typedef uint8_t bits8;
+typedef uint16_t bits16;
+typedef uint32_t bits32;
+typedef uint64_t bits64;
+typedef unsigned __int128 bits128;
+
+// A load needs no lock if the thread may read the word both before and after it.
+static inline struct cell *readable_stamp(const volatile void *address) {
+    uintptr_t word = (uintptr_t)address & -(uintptr_t)WORD_SIZE;
+    struct cell *cell = ufo_hot.tag ? shadow_peek(word) : NULL;
+    if (!cell || tag_allows(cell_tag(cell), ufo_hot.tag, false))
+        return cell;
+    struct reader *reader = reader_cached(ufo_hot.thread, word);
+    return reader && cell_tag(cell) == CELL_SHARED ? &reader->stamp : NULL;
+}
+
+// Without libatomic, the only 16-byte operation is compare-and-swap, so all are built on that.
+#define NATIVE_LOAD(address) __atomic_load_n(address, ORDER)
+#define WIDE_LOAD(address) __sync_val_compare_and_swap((volatile bits128 *)(address), 0, 0)
+
+#define UPDATE_HOOK(n, load, name, reads, new_value)                                               \
+    EXPORT bits##n __tsan_atomic##n##_##name(volatile bits##n *address, bits##n operand,           \
+                                             IGNORED order) {                                      \
+        struct atomic_operation operation;                                                         \
+        atomic_begin(&operation, 0, CODE, address, sizeof operand, reads, true);                   \
+        bits##n old, updated;                                                                      \
+        do {                                                                                       \
+            old = load(address);                                                                   \
+            updated = (new_value);                                                                 \
+        } while (!__sync_bool_compare_and_swap(address, old, updated));                            \
+        atomic_end(&operation, (uint64_t)old, (uint64_t)updated, true);                            \
+        return old;                                                                                \
+    }
+
+#define EXCHANGE_HOOK(n, name)                                                                     \
+    EXPORT int __tsan_atomic##n##_compare_exchange_##name(volatile bits##n *address,               \
+                                                          bits##n *expected, bits##n desired,      \
+                                                          IGNORED order, IGNORED failure_order) {  \
+        bits##n wanted = *expected, old = compare_and_swap##n(CODE, address, wanted, desired);     \
+        if (old != wanted)                                                                         \
+            *expected = old;                                                                       \
+        return old == wanted;                                                                      \
+    }
+
+#define ATOMIC_HOOKS(n, load)                                                                      \
+    EXPORT bits##n __tsan_atomic##n##_load(const volatile bits##n *address, IGNORED order) {       \
+        struct cell *stamp = readable_stamp(address);                                              \
+        if (stamp) {                                                                               \
+            cell_stamp(stamp, ufo_hot.context, context_offset(CODE), false);                       \
+            bits##n value = load(address);                                                         \
+            if (readable_stamp(address) == stamp)                                                  \
+                return value;                                                                      \
+        }                                                                                          \
+        struct atomic_operation operation;                                                         \
+        atomic_begin(&operation, 0, CODE, address, sizeof *address, true, false);                  \
+        bits##n value = load(address);                                                             \
+        atomic_end(&operation, (uint64_t)value, 0, false);                                         \
+        return value;                                                                              \
+    }                                                                                              \
+    static inline bits##n compare_and_swap##n(uintptr_t code, volatile bits##n *address,           \
+                                              bits##n expected, bits##n desired) {                 \
+        struct atomic_operation operation;                                                         \
+        atomic_begin(&operation, 0, code, address, sizeof desired, true, true);                    \
+        bits##n old = __sync_val_compare_and_swap(address, expected, desired);                     \
+        atomic_end(&operation, (uint64_t)old, (uint64_t)desired, old == expected);                 \
+        return old;                                                                                \
+    }                                                                                              \
+    EXPORT bits##n __tsan_atomic##n##_compare_exchange_val(volatile bits##n *address,              \
+                                                           bits##n expected, bits##n desired,      \
+                                                           IGNORED order, IGNORED failure_order) { \
+        return compare_and_swap##n(CODE, address, expected, desired);                              \
+    }                                                                                              \
+    EXCHANGE_HOOK(n, strong)                                                                       \
+    EXCHANGE_HOOK(n, weak)                                                                         \
+    UPDATE_HOOK(n, load, store, false, operand)                                                    \
+    UPDATE_HOOK(n, load, exchange, true, operand)                                                  \
+    UPDATE_HOOK(n, load, fetch_add, true, old + operand)                                           \
+    UPDATE_HOOK(n, load, fetch_sub, true, old - operand)                                           \
+    UPDATE_HOOK(n, load, fetch_and, true, old &operand)                                            \
+    UPDATE_HOOK(n, load, fetch_or, true, old | operand)                                            \
+    UPDATE_HOOK(n, load, fetch_xor, true, old ^ operand)                                           \
+    UPDATE_HOOK(n, load, fetch_nand, true, ~(old & operand))
+
+ATOMIC_HOOKS(8, NATIVE_LOAD)
+ATOMIC_HOOKS(16, NATIVE_LOAD)
+ATOMIC_HOOKS(32, NATIVE_LOAD)
+ATOMIC_HOOKS(64, NATIVE_LOAD)
+ATOMIC_HOOKS(128, WIDE_LOAD)
+
+EXPORT void __tsan_atomic_thread_fence(IGNORED order) {
+    __atomic_thread_fence(ORDER);
+}
+
+EXPORT void __tsan_atomic_signal_fence(IGNORED order) {}

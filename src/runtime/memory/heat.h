@@ -1,0 +1,31 @@
+// Tells cold code from hot. An instruction's first few accesses are logged exactly, with values;
+// after that it takes ownership of words and is summarised. Start-up, shut-down and error paths,
+// where most lifetime bugs live, are then recorded in full at a cost that the code's size bounds.
+#ifndef UFO_RUNTIME_HEAT_H
+#define UFO_RUNTIME_HEAT_H
+
+#include "runtime/core/process.h"
+#include "runtime/core/thread.h"
+
+enum { COLD_IN_THREAD = 16, COLD_IN_PROCESS = 128 };
+
+extern _Atomic uint8_t process_heat[HEAT_SLOTS];
+
+// Counts one more execution of the call that returns to `code`.
+static inline bool heat_is_cold(struct thread *self, uintptr_t code) {
+    uint32_t slot = code / OFFSET_UNIT % HEAT_SLOTS;
+    if (LIKELY(self->heat[slot] >= COLD_IN_THREAD) || !process.threaded)
+        return false;
+    if (process.options & SPOOL_EXACT)
+        return true;
+    uint8_t total = atomic_load_explicit(&process_heat[slot], RELAXED);
+    if (total >= COLD_IN_PROCESS) {
+        self->heat[slot] = COLD_IN_THREAD;
+        return false;
+    }
+    atomic_store_explicit(&process_heat[slot], total + 1, RELAXED);
+    self->heat[slot]++;
+    return true;
+}
+
+#endif

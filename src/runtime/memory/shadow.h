@@ -1,0 +1,134 @@
+// One 16-byte cell for each 8-byte word of the program's memory. A cell works like a line in a
+// cache-coherence protocol: a thread that owns it accesses the word for the price of a stamp, and
+// whoever takes it away logs the stamp that it displaces.
+#ifndef UFO_RUNTIME_SHADOW_H
+#define UFO_RUNTIME_SHADOW_H
+
+#include "runtime/core/thread.h"
+
+// A tag is one of these, or a thread's slot times four plus a mode.
+enum cell_state {
+    CELL_UNTOUCHED,
+    CELL_LOCKED, // a thread is changing it
+    CELL_LOGGED, // nobody owns it; write_time is that of the last logged write
+    CELL_OBJECT, // as CELL_LOGGED, and the first word of a lock or the like; write_time is its own
+    CELL_SHARED, // read by several threads; write_time is the first in a list of readers
+    CELL_FREED,  // the rest of these are described in heap/block.c
+    CELL_HEADER,
+    CELL_DEAD_HEADER,
+};
+
+enum cell_mode {
+    MODE_READ = 0,    // the owner may read
+    MODE_PRIVATE = 2, // it may also write, and the log has never mentioned the word
+    MODE_WRITE = 3,
+    MODE_MASK = 3,
+};
+
+// The owner stamps a cell without locking it. A stamp can therefore land just after the cell has
+// changed hands, and every reader of these fields must cope with nonsense.
+struct cell {
+    _Atomic uint16_t tag;
+    uint16_t offset;
+    uint32_t write_time;  // 0 if no write has gone unlogged
+    uint32_t access_time; // 0 if no access has
+    uint32_t context;
+};
+
+enum { SHADOW_REGION_SHIFT = 26, SHADOW_REGIONS = 1 << (47 - SHADOW_REGION_SHIFT) };
+
+// For each region that has cells, where the cell of address 0 would be. No address is fixed.
+extern EXPORT uintptr_t ufo_shadow_regions[SHADOW_REGIONS];
+
+// NULL if the region has no cells yet. The cells of one page are consecutive.
+static inline struct cell *shadow_peek(uintptr_t address) {
+    uintptr_t region = address >> SHADOW_REGION_SHIFT;
+    uintptr_t base = LIKELY(region < SHADOW_REGIONS) ? ufo_shadow_regions[region] : 0;
+    return LIKELY(base) ? (struct cell *)base + address / WORD_SIZE : NULL;
+}
+
+struct cell *shadow_create(uintptr_t address);
+
+// NULL only for an impossible address, or when address space has run out.
+static inline struct cell *shadow_cell(uintptr_t address) {
+    struct cell *cell = shadow_peek(address);
+    return LIKELY(cell) ? cell : shadow_create(address);
+}
+
+// Makes a range's cells untouched. With `unmap`, the range is whole pages and page tables go too.
+void shadow_clear(uintptr_t start, size_t size, bool unmap);
+
+static inline uint16_t tag_of_slot(uint32_t slot) {
+    return (uint16_t)(slot << 2 | MODE_MASK);
+}
+
+static inline uint32_t slot_of_tag(uint16_t tag) {
+    return tag >> 2;
+}
+
+static inline bool tag_is_owned(uint16_t tag) {
+    return slot_of_tag(tag) >= FIRST_SLOT;
+}
+
+static inline uint16_t tag_in_mode(uint16_t thread_tag, enum cell_mode mode) {
+    return (thread_tag & ~MODE_MASK) | mode;
+}
+
+static inline bool tag_allows(uint16_t tag, uint16_t thread_tag, bool write) {
+    return (uint16_t)(tag | (write ? 1 : MODE_MASK)) == thread_tag;
+}
+
+static inline uint16_t cell_tag(const struct cell *cell) {
+    return atomic_load_explicit(&cell->tag, memory_order_acquire);
+}
+
+static inline void cell_stamp(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
+    uint32_t time = ufo_hot.time;
+    cell->offset = offset;
+    cell->access_time = time;
+    cell->context = context;
+    if (write)
+        cell->write_time = time;
+}
+
+// A copy of a cell, taken while it was locked.
+struct stamp {
+    uint16_t tag;
+    uint16_t offset;
+    uint32_t write_time;
+    uint32_t access_time;
+    uint32_t context;
+};
+
+static inline struct stamp cell_copy(const struct cell *cell, uint16_t tag) {
+    return (struct stamp){tag, cell->offset, cell->write_time, cell->access_time, cell->context};
+}
+
+uint16_t cell_lock_slowly(struct cell *cell);
+
+// Returns what the cell held. Lock cells in order of address.
+static inline struct stamp cell_lock(struct cell *cell) {
+    uint16_t tag = atomic_exchange_explicit(&cell->tag, CELL_LOCKED, memory_order_acquire);
+    return cell_copy(cell, LIKELY(tag != CELL_LOCKED) ? tag : cell_lock_slowly(cell));
+}
+
+static inline void cell_unlock(struct cell *cell, uint16_t tag) {
+    atomic_store_explicit(&cell->tag, tag, memory_order_release);
+}
+
+// Replaces the whole cell, which unlocks it.
+static inline void cell_set(struct cell *cell, struct stamp stamp) {
+    cell->offset = stamp.offset;
+    cell->write_time = stamp.write_time;
+    cell->access_time = stamp.access_time;
+    cell->context = stamp.context;
+    cell_unlock(cell, stamp.tag);
+}
+
+// Fills cells that no other thread is using.
+static inline void cells_fill(struct cell *cells, size_t count, struct stamp stamp) {
+    for (size_t i = 0; i < count; i++)
+        __builtin_memcpy(&cells[i], &stamp, sizeof stamp);
+}
+
+#endif

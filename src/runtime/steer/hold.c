@@ -1,0 +1,42 @@
+#include "runtime/steer/hold.h"
+
+#include "runtime/core/log.h"
+#include "runtime/core/settings.h"
+
+enum { SHORTEST_POLL = 20, LONGEST_POLL = 500, MAX_HALVINGS = 14 };
+
+static _Atomic unsigned time_outs;
+
+void hold_reset(void) {
+    time_outs = 0;
+}
+
+// Each time-out halves the next, so all of them together take about twice as long as the first.
+static uint64_t patience(void) {
+    unsigned halvings = time_outs;
+    uint64_t first = settings.file.plan.hold_milliseconds * UINT64_C(1000);
+    return halvings < MAX_HALVINGS ? first >> halvings : 0;
+}
+
+bool hold_thread(struct thread *self, struct hold_goal goal) {
+    if (goal.is_reached(&goal))
+        return true;
+    uint64_t start = sys_microseconds(), allowed = patience();
+    if (!allowed)
+        return false;
+    self->goal = goal;
+    self->is_overruled = false;
+    self->is_held = true;
+    log_count(COUNTER_HOLDS);
+    bool reached;
+    for (uint64_t poll = SHORTEST_POLL; !(reached = goal.is_reached(&goal)) &&
+                                        !self->is_overruled && sys_microseconds() - start < allowed;
+         poll += poll < LONGEST_POLL ? poll : 0)
+        sys_sleep(poll);
+    self->is_held = false;
+    if (!reached && goal.rank != RANK_EXIT)
+        log_count(self->is_overruled ? COUNTER_HOLDS_BLOCKED : COUNTER_HOLDS_TIMED_OUT);
+    if (!reached && !self->is_overruled)
+        time_outs++;
+    return reached;
+}

@@ -1,0 +1,201 @@
+#include "runtime/steer/steer.h"
+
+#include "runtime/core/log.h"
+#include "runtime/core/process.h"
+#include "runtime/core/settings.h"
+#include "runtime/heap/pages.h"
+#include "runtime/memory/access.h"
+#include "runtime/steer/hold.h"
+#include "runtime/steer/supervisor.h"
+
+// A thread that has logged a point and is not heard of again is taken to have carried it out.
+enum { PASSED_AFTER_MICROSECONDS = 2000, FILTER_BITS = 4096 };
+
+struct progress {
+    uint32_t count; // only the point's own thread changes it
+    bool held;
+    _Atomic uint64_t logged_at;
+    atomic_bool passed;
+};
+
+static const struct plan *const plan = &settings.file.plan;
+static bool active;
+static uint8_t planned_sites[FILTER_BITS]; // most sites are in no point of the plan
+
+static struct steering_state {
+    struct progress first[PLAN_MAX_ORDERS], then[PLAN_MAX_ORDERS], armed;
+    _Atomic uintptr_t trapped; // the block that a user is held on, or 1 if it is held at a lock
+    atomic_bool user_arrived;
+    _Atomic uint32_t frees; // of blocks from the trap's allocation, at its free
+} state;
+
+static uint8_t *filter_for(site_id site) {
+    return &planned_sites[hash_mix(0, site) % FILTER_BITS];
+}
+
+void steer_start(void) {
+    active = plan->magic == PLAN_MAGIC && plan->order_count <= PLAN_MAX_ORDERS &&
+             (!plan->process || plan->process == process.key);
+    if (!active)
+        return;
+    for (uint32_t i = 0; i < plan->order_count; i++)
+        *filter_for(plan->orders[i].first.site) = *filter_for(plan->orders[i].then.site) = true;
+    const struct plan_trap *trap = &plan->trap;
+    *filter_for(trap->use) = *filter_for(trap->free) = true;
+    *filter_for(trap->lock) = *filter_for(trap->armed.site) = true;
+}
+
+bool steer_is_active(void) {
+    return active;
+}
+
+void steer_claim_process(void) {
+    if (active)
+        log_flag(SPOOL_STEERED);
+}
+
+void steer_reset(void) {
+    state = (struct steering_state){0};
+    hold_reset();
+    supervisor_reset();
+}
+
+static bool is_at(const struct plan_point *point, const struct thread *self, enum event_kind kind,
+                  site_id site) {
+    return point->occurrence && point->site == site && point->thread == self->key &&
+           point->kind == plan_kind(kind);
+}
+
+static void count(struct thread *self, const struct plan_point *point, struct progress *progress,
+                  const struct event *event) {
+    if (is_at(point, self, event->kind, event_site(event)) &&
+        ++progress->count == point->occurrence) {
+        progress->logged_at = sys_microseconds();
+        self->passing = true;
+    }
+}
+
+void steer_count(struct thread *self, const struct event *event) {
+    if (!plan_counts(event) || !*filter_for(event_site(event)))
+        return;
+    count(self, &plan->trap.armed, &state.armed, event);
+    for (uint32_t i = 0; i < plan->order_count; i++) {
+        count(self, &plan->orders[i].first, &state.first[i], event);
+        count(self, &plan->orders[i].then, &state.then[i], event);
+    }
+}
+
+void steer_passed(struct thread *self) {
+    self->passing = false;
+    for (uint32_t i = 0; i < plan->order_count; i++)
+        if (plan->orders[i].first.thread == self->key && state.first[i].logged_at)
+            state.first[i].passed = true;
+}
+
+static bool first_is_done(const struct hold_goal *goal) {
+    const struct progress *first = &state.first[goal->subject];
+    uint64_t logged_at = first->logged_at;
+    return first->passed ||
+           (logged_at && sys_microseconds() - logged_at > PASSED_AFTER_MICROSECONDS);
+}
+
+static bool user_has_arrived(const struct hold_goal *goal) {
+    (void)goal;
+    return state.user_arrived;
+}
+
+static void keep_orders(struct thread *self, enum event_kind kind, site_id site) {
+    for (uint32_t i = 0; i < plan->order_count; i++) {
+        const struct plan_order *order = &plan->orders[i];
+        struct progress *then = &state.then[i];
+        if (!is_at(&order->then, self, kind, site) || then->held ||
+            then->count + 1 != order->then.occurrence)
+            continue;
+        then->held = true;
+        hold_thread(self, order->first.occurrence
+                              ? (struct hold_goal){RANK_ORDER, first_is_done, .subject = i}
+                              : (struct hold_goal){.rank = RANK_STOP, user_has_arrived});
+    }
+}
+
+static bool is_freed(uintptr_t address) {
+    const struct cell *cell = shadow_peek(address);
+    return (cell && cell_tag(cell) == CELL_FREED) || page_is_dead(address);
+}
+
+// If a sibling of the block was freed instead, the user may yet come to that one.
+static bool a_free_has_come(const struct hold_goal *goal) {
+    return state.frees != goal->mark || (goal->subject && is_freed(goal->subject));
+}
+
+static bool a_user_is_trapped(const struct hold_goal *goal) {
+    uintptr_t trapped = state.trapped;
+    return trapped == goal->subject || trapped == 1;
+}
+
+static void trap_user(struct thread *self, uintptr_t block) {
+    uint32_t frees = state.frees;
+    state.trapped = block ? block : 1;
+    if (block)
+        state.user_arrived = true;
+    hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, frees});
+    state.trapped = 0;
+}
+
+static bool find_target(uintptr_t address, struct block *block) {
+    return block_find(address, block) && !block->free_site && block->alloc_site == plan->trap.alloc;
+}
+
+static void spring_trap(struct thread *self, enum event_kind kind, site_id site,
+                        uintptr_t address) {
+    const struct plan_trap *trap = &plan->trap;
+    bool loose = !trap->user;
+    struct block block;
+    if (loose && kind == EVENT_FREE && site == trap->free) {
+        if (find_target(address, &block))
+            hold_thread(self, (struct hold_goal){RANK_FREE, a_user_is_trapped, .subject = address});
+    } else if (loose && trap->lock) {
+        if (site == trap->lock && kind == EVENT_LOCK)
+            trap_user(self, 0);
+    } else if (site == trap->use &&
+               (loose ||
+                (self->key == trap->user && state.armed.count >= trap->armed.occurrence)) &&
+               find_target(address, &block)) {
+        trap_user(self, block.start);
+    }
+}
+
+void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address) {
+    if (!*filter_for(site) || !process.threaded)
+        return;
+    keep_orders(self, kind, site);
+    if (plan->trap.use)
+        spring_trap(self, kind, site, address);
+}
+
+void steer_freed(const struct block *block, site_id site) {
+    if (site == plan->trap.free && block->alloc_site == plan->trap.alloc)
+        state.frees++;
+}
+
+static bool is_alone(const struct hold_goal *goal) {
+    for (const struct thread *other = thread_records(); other; other = other->next_record)
+        if (other->system_id && other != (const struct thread *)goal->subject)
+            return false;
+    return true;
+}
+
+void steer_before_exit(void) {
+    struct thread *self = active && process.threaded ? thread_enter() : NULL;
+    if (!self)
+        return;
+    access_settle(self);
+    if (state.frees || !plan->trap.use)
+        hold_thread(self, (struct hold_goal){RANK_EXIT, is_alone, .subject = (uintptr_t)self});
+    thread_leave(self);
+}
+
+// The runtime is a dependency of every instrumented module, so its destructor runs after theirs.
+__attribute__((destructor)) static void at_exit(void) {
+    steer_before_exit();
+}

@@ -1,0 +1,29 @@
+// Follows a plan (trace/plan.h) in a re-run. Steering only ever delays a thread, so whatever
+// happens under it can happen without it. Callers are inside thread_enter().
+#ifndef UFO_RUNTIME_STEER_H
+#define UFO_RUNTIME_STEER_H
+
+#include "runtime/core/thread.h"
+#include "runtime/heap/block.h"
+
+void steer_start(void);
+bool steer_is_active(void);
+// Tells ufo that the plan is for this process, once it has a second thread.
+void steer_claim_process(void);
+// Starts the thread that ends holds and notices deadlocks, if this is a re-run and it has none.
+void steer_start_supervisor(void);
+// For a forked child.
+void steer_reset(void);
+
+// May hold the thread before it does something of this kind at this address.
+void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address);
+// The thread has logged an event, and later, it has carried it out.
+void steer_count(struct thread *self, const struct event *event);
+void steer_passed(struct thread *self);
+
+void steer_freed(const struct block *block, site_id site);
+
+// Gives a thread that was held the time to reach its use before the process ends.
+void steer_before_exit(void);
+
+#endif

@@ -1,0 +1,137 @@
+#include "runtime/steer/supervisor.h"
+
+#include "runtime/core/fault.h"
+#include "runtime/core/log.h"
+#include "runtime/core/process.h"
+#include "runtime/core/real.h"
+#include "runtime/steer/steer.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <signal.h>
+
+enum {
+    POLL_MICROSECONDS = 300,
+    IDLE_POLL_MICROSECONDS = 20000,
+    // A signal or a timer could still wake a thread, so a deadlock has to last.
+    DEADLOCK_MICROSECONDS = 1000000,
+};
+
+enum verdict { SOME_CAN_RUN, NONE_CAN_RUN, NONE_IS_LEFT };
+
+static atomic_bool started;
+
+void supervisor_reset(void) {
+    started = false;
+}
+
+// The kernel says what a sleeping thread is waiting in: "NUMBER ARGUMENT...", or "running". That
+// covers every library. Only a futex wait with no time-out is sure to need another thread.
+static bool is_blocked(const char *task, bool *has_ended) {
+    char path[64] = "/proc/self/task/", text[256] = "";
+    text_append(path, sizeof path, task);
+    text_append(path, sizeof path, "/syscall");
+    sys_read_file(path, text, sizeof text - 1);
+    *has_ended = text_starts_with(text, "-1 0x0 0x0");
+    const char *at = text;
+    uint64_t number = text_number(&at), arguments[4];
+    for (int i = 0; i < 4; i++)
+        arguments[i] = text_number(&at);
+    uint64_t operation = arguments[1] & FUTEX_CMD_MASK;
+    return *has_ended || (number == SYS_futex && !arguments[3] &&
+                          (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
+                           operation == FUTEX_LOCK_PI));
+}
+
+static bool is_waiting_in_hold(const struct thread *thread) {
+    return thread->is_held && !thread->is_overruled && !thread->goal.is_reached(&thread->goal);
+}
+
+static bool is_held(uint64_t system_id) {
+    for (const struct thread *thread = thread_records(); thread; thread = thread->next_record)
+        if ((uint64_t)thread->system_id == system_id)
+            return is_waiting_in_hold(thread);
+    return false;
+}
+
+static enum verdict survey(void) {
+    int folder = sys_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+    enum verdict verdict = folder < 0 ? SOME_CAN_RUN : NONE_IS_LEFT;
+    uint64_t own = SYS(gettid, 0);
+    _Alignas(struct dirent64) char entries[2048];
+    long size;
+    while (verdict != SOME_CAN_RUN && (size = SYS(getdents64, folder, entries, sizeof entries)) > 0)
+        for (long at = 0; at < size && verdict != SOME_CAN_RUN;) {
+            const struct dirent64 *entry = (const void *)&entries[at];
+            at += entry->d_reclen;
+            const char *name = entry->d_name;
+            uint64_t id = text_number(&name);
+            bool has_ended = !id || id == own;
+            if (!has_ended && !is_held(id) && !is_blocked(entry->d_name, &has_ended))
+                verdict = SOME_CAN_RUN;
+            else if (!has_ended)
+                verdict = NONE_CAN_RUN;
+        }
+    if (folder >= 0)
+        SYS(close, folder);
+    return verdict;
+}
+
+static struct thread *weakest_hold(void) {
+    struct thread *weakest = NULL;
+    for (struct thread *thread = thread_records(); thread; thread = thread->next_record)
+        if (thread->system_id && thread->is_held &&
+            (!weakest || thread->goal.rank < weakest->goal.rank))
+            weakest = thread;
+    return weakest;
+}
+
+// One survey can miss a thread that is woken behind it, so a standstill takes two in a row with no
+// step between them.
+static void *supervise(void *unused) {
+    // With descriptors of its own, it never takes one that the program was about to get.
+    SYS(unshare, CLONE_FILES);
+    SYS(close_range, 0, ~0U, 0);
+    uint64_t still_since = 0, surveyed = 0;
+    for (uint32_t step = 0;; sys_sleep(POLL_MICROSECONDS)) {
+        uint64_t now = sys_microseconds();
+        if (!weakest_hold() && now - surveyed < IDLE_POLL_MICROSECONDS)
+            continue;
+        surveyed = now;
+        uint32_t before = log_now();
+        enum verdict verdict = survey();
+        if (verdict == NONE_IS_LEFT)
+            return unused;
+        struct thread *weakest = weakest_hold();
+        if (verdict == SOME_CAN_RUN || log_now() != step || !still_since) {
+            still_since = verdict == SOME_CAN_RUN ? 0 : now;
+            step = before;
+        } else if (weakest) {
+            weakest->is_overruled = true;
+            still_since = 0;
+        } else if (now - still_since > DEADLOCK_MICROSECONDS &&
+                   !(process.options & SPOOL_DEBUGGER)) {
+            fault_deadlock();
+        }
+    }
+}
+
+static void *run(void *unused) {
+    ufo_hot.ended = true; // it is no thread of the program
+    return supervise(unused);
+}
+
+void steer_start_supervisor(void) {
+    if (!(process.options & SPOOL_RERUN) || atomic_exchange(&started, true))
+        return;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_t thread;
+    REAL(pthread_create)(&thread, &attributes, run, NULL);
+    pthread_attr_destroy(&attributes);
+}

@@ -1,0 +1,76 @@
+// How the runtime is to delay threads in a re-run. Needs no library. Stored traces keep plans for
+// `ufo replay`, so a change of layout needs a new PLAN_MAGIC and a reader for the old one.
+#ifndef UFO_TRACE_PLAN_H
+#define UFO_TRACE_PLAN_H
+
+#include "trace/event.h"
+
+enum { PLAN_MAGIC = 0x316e6c70, PLAN_MAX_ORDERS = 96 };
+
+// The Nth event of one kind that a thread logs at a site. None of this depends on addresses.
+struct plan_point {
+    uint64_t thread; // the key of its BEGIN
+    site_id site;
+    uint32_t kind;
+    uint32_t occurrence; // from 1; 0 makes this no point at all
+};
+
+// `then` waits until `first` is done or, if that is no point, until the user is at its use.
+struct plan_order {
+    struct plan_point first;
+    struct plan_point then;
+};
+
+// The trap holds a thread that is about to use a block from `alloc` until that block is freed.
+struct plan_trap {
+    site_id alloc;
+    site_id use; // 0 for no trap
+    site_id free;
+    // If not 0, a lock that is held at the use and needed for the free: in a loose plan the user
+    // waits here instead.
+    site_id lock;
+    uint64_t user;           // thread key; 0 for any, which makes the plan loose
+    struct plan_point armed; // the user's last step before the use
+};
+
+struct plan {
+    uint32_t magic;
+    uint32_t hold_milliseconds; // the time-out of a hold
+    uint64_t process;           // the key of the processes to steer; 0 for all
+    struct plan_trap trap;
+    uint32_t order_count;
+    uint32_t reserved;
+    struct plan_order orders[PLAN_MAX_ORDERS];
+};
+
+// Whether a lock call succeeds, and how a wait ends, is not known when a thread is held before it.
+static inline uint32_t plan_kind(enum event_kind kind) {
+    return kind == EVENT_BUSY || kind == EVENT_READ_LOCK ? EVENT_LOCK : kind;
+}
+
+// Whether the runtime can hold a thread before an event of this kind, and counts them.
+static inline bool plan_counts(const struct event *event) {
+    switch (event->kind) {
+    case EVENT_READ:
+    case EVENT_WRITE:
+        return !(event->flags & FLAG_ECHO);
+    case EVENT_CREATE:
+    case EVENT_JOIN:
+    case EVENT_FREE:
+    case EVENT_LOCK:
+    case EVENT_READ_LOCK:
+    case EVENT_UNLOCK:
+    case EVENT_BUSY:
+    case EVENT_WAIT:
+    case EVENT_SIGNAL:
+    case EVENT_POST:
+    case EVENT_TAKE:
+    case EVENT_RELEASE:
+    case EVENT_ACQUIRE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+#endif
