@@ -44,7 +44,9 @@ class CompilerTest(UfoTest):
         self.assertEqual(self.needed(name)[0], "libufo.so")
         self.assertNotIn("tsan", " ".join(self.needed(name)))
         code = self.call("objdump", "--disassemble=main", name).stdout
-        self.assertRegex(code, r"<__tsan_read4>")
+        # By address, since the hook has aliases.
+        [hook] = re.findall(r"0*(\w+) [tT] __tsan_read4\n", self.call("nm", name).stdout)
+        self.assertRegex(code, rf"\s{hook} <")
 
 
 class FlagTests:
