@@ -49,6 +49,17 @@ static void count_process(struct coverage *coverage, const struct process *proce
     }
 }
 
+// Traces in the text form have no process ids to tell them apart. Damage is for others to report.
+static void hash_first_events(const struct process *process, GChecksum *hash) {
+    struct cursor *cursor = cursor_open(process);
+    const struct event *events;
+    g_autoptr(GError) error = NULL;
+    size_t count = cursor_next(cursor, &events, &error);
+    if (count)
+        g_checksum_update(hash, (const guchar *)events, (gssize)(count * sizeof *events));
+    cursor_close(cursor);
+}
+
 void report_add_trace(struct report *report, const struct trace *trace) {
     struct coverage *coverage = coverage_new();
     coverage->trace = g_intern_string(trace->path);
@@ -60,6 +71,8 @@ void report_add_trace(struct report *report, const struct trace *trace) {
         count_process(coverage, process);
         uint64_t marks[] = {process->pid, process->key, process->events, process->threads};
         g_checksum_update(hash, (const guchar *)marks, sizeof marks);
+        if (!process->pid)
+            hash_first_events(process, hash);
     }
     coverage->identity = intern_taken(g_strndup(g_checksum_get_string(hash), FINGERPRINT_DIGITS));
     g_ptr_array_add(report->coverage, coverage);
