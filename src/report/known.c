@@ -43,24 +43,38 @@ static bool add_suppression(struct report *report, const char *type, const char 
     return fail(error, "'%.80s' is not a type of suppression", type);
 }
 
+// A new string without the white space, of any script, at its ends.
+static char *trimmed(const char *text) {
+    const char *end = text + strlen(text);
+    while (g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    while (end > text && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
+        end = g_utf8_prev_char(end);
+    return g_strndup(text, end - text);
+}
+
+static bool read_line(struct report *report, char *line, GError **error) {
+    // A # inside a word is no comment: C++ lambdas have one in their names.
+    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
+        if (mark == line || g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(mark)))) {
+            *mark = '\0';
+            break;
+        }
+    }
+    g_autofree char *type = trimmed(strsep(&line, ":"));
+    g_autofree char *pattern = line ? trimmed(line) : NULL;
+    return (!*type && !pattern) || add_suppression(report, type, pattern, error);
+}
+
 bool report_load_suppressions(struct report *report, const char *path, GError **error) {
     g_autofree char *bytes = input_read(path, "suppression file", MAX_SUPPRESSIONS_SIZE, error);
     if (!bytes)
         return false;
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
-    // A # inside a word is no comment: C++ lambdas have one in their names.
-    g_autoptr(GRegex) padding = g_regex_new("(?:^|\\s+)#.*|^\\s+|\\s+$", 0, 0, NULL);
-    g_autoptr(GRegex) colon = g_regex_new("\\s*:\\s*", 0, 0, NULL);
-    g_autoptr(GString) unix_text = g_string_new(text);
-    g_strdelimit(unix_text->str, strchr(text, '\n') ? "" : "\r", '\n');
-    char *rest = unix_text->str;
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+    char *rest = text;
     for (unsigned number = 1; rest; number++) {
-        g_autofree char *line =
-            g_regex_replace_literal(padding, strsep(&rest, "\n"), -1, 0, "", 0, NULL);
-        if (line && (!*line || *line == '#'))
-            continue;
-        g_auto(GStrv) parts = g_regex_split_full(colon, line ?: "?", -1, 0, 0, 2, NULL);
-        if (!add_suppression(report, parts[0], parts[1], error)) {
+        if (!read_line(report, strsep(&rest, line_end), error)) {
             g_prefix_error(error, "%s:%u: ", path, number);
             return remedy(error, "write one TYPE:PATTERN a line, where TYPE is %s, %s or %s",
                           KIND_NAMES[0], KIND_NAMES[1], KIND_NAMES[2]);
