@@ -253,11 +253,12 @@ char *coverage_verdict(const struct report *report) {
 
 char *coverage_summary(const struct report *report) {
     g_autoptr(Coverage) total = total_of(report);
-    GString *line = g_string_new(NULL);
-    g_string_printf(line, "checked " COUNT_FORMAT ", " COUNT_FORMAT ", " COUNT_FORMAT,
-                    COUNT(total->processes, "process", "processes"),
-                    COUNT(total->threads, "thread", "threads"),
-                    COUNT(total->events, "event", "events"));
+    GString *line = g_string_new("checked ");
+    if (total->processes) // a report that was read may not say
+        g_string_append_printf(line, COUNT_FORMAT ", " COUNT_FORMAT ", ",
+                               COUNT(total->processes, "process", "processes"),
+                               COUNT(total->threads, "thread", "threads"));
+    g_string_append_printf(line, COUNT_FORMAT, COUNT(total->events, "event", "events"));
     if (report->stats.runs > 1)
         g_string_append_printf(line, ", in %" PRIu64 " runs", report->stats.runs);
     const char *separator = "; not checked, being uninstrumented: ";

@@ -5,6 +5,8 @@
 
 // More would not fit side by side, so the threads that matter least then share the last lane.
 enum { MAX_LANES = 4 };
+// More steps in a row than this in the shared lane are folded into one.
+enum { MAX_UNFOLDED = 3 };
 
 struct lanes {
     uint32_t threads[MAX_LANES];
@@ -53,6 +55,25 @@ static void put_step(GString *page, const struct scene *scene, const struct move
     html_put(page, "%s<small>%s</small></div>", text, location);
 }
 
+// How many steps from this one on share a row.
+static guint row_length(const struct lanes *lanes, struct move *const *moves, guint count) {
+    guint length = 0;
+    while (length < count && lane_of(lanes, moves[length]->thread) == lanes->count &&
+           !moves[length]->pauses)
+        length++;
+    return length > MAX_UNFOLDED ? length : 1;
+}
+
+static void put_cell(GString *page, const struct scene *scene, struct move *const *moves,
+                     guint count, bool named) {
+    if (count > 1)
+        html_put(page, "<details><summary>%u steps</summary>", count);
+    for (guint i = 0; i < count; i++)
+        put_step(page, scene, moves[i], named);
+    if (count > 1)
+        html_put(page, "</details>");
+}
+
 static void put_order(GString *page, const char *title, const struct scene *scene,
                       const GPtrArray *moves) {
     struct lanes lanes = lanes_of(scene);
@@ -65,13 +86,14 @@ static void put_order(GString *page, const char *title, const struct scene *scen
     if (lanes.shared)
         html_put(page, "<th>other threads</th>");
     html_put(page, "</tr></thead><tbody>");
-    unsigned number = 0;
-    foreach (struct move, move, moves) {
-        html_put(page, "<tr><th>%u</th>", ++number);
+    for (guint at = 0, length; at < moves->len; at += length) {
+        struct move *const *row = (struct move *const *)moves->pdata + at;
+        length = row_length(&lanes, row, moves->len - at);
+        html_put(page, "<tr><th>%u</th>", at + 1);
         for (unsigned lane = 0; lane < lanes.count + lanes.shared; lane++) {
             html_put(page, "<td>");
-            if (lane == lane_of(&lanes, move->thread))
-                put_step(page, scene, move, lane == lanes.count);
+            if (lane == lane_of(&lanes, row[0]->thread))
+                put_cell(page, scene, row, length, lane == lanes.count);
             html_put(page, "</td>");
         }
         html_put(page, "</tr>");
