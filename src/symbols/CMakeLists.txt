@@ -1,0 +1,1 @@
+ufo_layer(symbols trace PkgConfig::LIBDW stdc++)
