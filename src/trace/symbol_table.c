@@ -170,11 +170,11 @@ bool symbols_load(struct trace *trace, const char *path, GError **error) {
         record_next(bytes, &offset, &block) ? record_variant(&block, "a(ayayay)") : NULL;
     if (!list)
         return record_damaged(error, path, "its checksum is wrong");
-    GVariantIter entries;
-    g_variant_iter_init(&entries, list);
-    GVariant *symbols, *strings;
-    for (const char *key;
-         g_variant_iter_loop(&entries, "(^&ay@ay@ay)", &key, &symbols, &strings);) {
+    for (size_t i = 0; i < g_variant_n_children(list); i++) {
+        g_autofree char *key = NULL;
+        g_autoptr(GVariant) symbols = NULL;
+        g_autoptr(GVariant) strings = NULL;
+        g_variant_get_child(list, i, "(^ay@ay@ay)", &key, &symbols, &strings);
         struct symbol_table *table = g_hash_table_lookup(trace->symbols, key);
         if (!table || table->symbols->len || !g_variant_get_size(strings))
             continue;
