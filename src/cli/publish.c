@@ -21,17 +21,17 @@ struct named_files {
     struct named_file file[NAMED_FILES];
 };
 
-static struct named_files files_of(const struct publication *publication) {
-    return (struct named_files){{{"--suppressions", publication->suppressions, NULL},
-                                 {"--baseline", publication->baseline, NULL},
-                                 {"--json", publication->json, report_json},
-                                 {"--sarif", publication->sarif, report_sarif},
-                                 {"--html", publication->html, report_html}}};
+static struct named_files files_of(const struct settings *settings) {
+    return (struct named_files){{{"--suppressions", settings->suppressions, NULL},
+                                 {"--baseline", settings->baseline, NULL},
+                                 {"--json", settings->json, report_json},
+                                 {"--sarif", settings->sarif, report_sarif},
+                                 {"--html", settings->html, report_html}}};
 }
 
 static bool cannot_write(const struct named_file *file, int cause, GError **error) {
     fail(error, "cannot write '%s' for %s: %s", file->path, file->option, g_strerror(cause));
-    return remedy(error, "name a file in a folder that exists, is writable and has room");
+    return remedy(error, "Name a file in a folder that exists, is writable and has room.");
 }
 
 static bool check_writable(const struct named_file *file, GError **error) {
@@ -57,8 +57,8 @@ static bool same_file(const char *a, const char *b) {
     return g_str_equal(whole_a, whole_b);
 }
 
-static bool check_outputs(const struct publication *publication, GError **error) {
-    const struct named_files files = files_of(publication);
+static bool check_outputs(const struct settings *settings, GError **error) {
+    const struct named_files files = files_of(settings);
     for (const struct named_file *file = files.file; file < files.file + NAMED_FILES; file++) {
         if (!file->path || !file->render)
             continue;
@@ -68,19 +68,20 @@ static bool check_outputs(const struct publication *publication, GError **error)
             if (other->path && same_file(file->path, other->path)) {
                 fail(error, "%s would overwrite '%s', which %s names", file->option, other->path,
                      other->option);
-                return remedy(error, "give %s a file of its own", file->option);
+                return remedy(error, "Give %s a file of its own.", file->option);
             }
         }
     }
     return true;
 }
 
-struct report *publish_begin(const struct publication *publication, GError **error) {
+struct report *publish_begin(const struct settings *settings, GError **error) {
     g_autoptr(Report) report = report_new();
-    const char *suppressions = publication->suppressions, *baseline = publication->baseline;
-    if ((suppressions && !report_load_suppressions(report, suppressions, error)) ||
+    const char *suppressions = settings->suppressions, *baseline = settings->baseline;
+    if ((settings->source_root && !report_set_source_root(report, settings->source_root, error)) ||
+        (suppressions && !report_load_suppressions(report, suppressions, error)) ||
         (baseline && !report_load_baseline(report, baseline, error)) ||
-        !check_outputs(publication, error))
+        !check_outputs(settings, error))
         return NULL;
     return g_steal_pointer(&report);
 }
@@ -101,25 +102,26 @@ static bool write_file(const struct named_file *file, const struct report *repor
     return (fclose(stream) == 0 && written) || cannot_write(file, errno, error);
 }
 
-bool publish_finish(struct report *report, const struct publication *publication, FILE *stream,
-                    struct outcome *outcome, GError **error) {
-    report_number(report, !publication->from_run);
-    enum status weakest = publication->fail_on_predicted ? STATUS_UNCONFIRMED : STATUS_PREDICTED;
+bool publish_finish(struct report *report, const struct settings *settings, enum command_id command,
+                    FILE *stream, struct outcome *outcome, GError **error) {
+    report_number(report, command != COMMAND_RUN);
+    enum status weakest =
+        settings->fail_on == FAIL_ON_PREDICTED ? STATUS_UNCONFIRMED : STATUS_PREDICTED;
     *outcome = (struct outcome){report_count(report, weakest) > 0, report_lost_events(report)};
 
     bool sound = true;
-    const struct named_files files = files_of(publication);
+    const struct named_files files = files_of(settings);
     // Files come first: a reader that closes the stream early ends this process.
     for (const struct named_file *file = files.file; file < files.file + NAMED_FILES; file++)
         if (file->path && file->render)
             sound &= write_file(file, report, sound ? error : NULL);
 
     struct text_style style = style_for(stream);
-    style.offer_exploring = publication->from_run;
+    style.offer_exploring = command == COMMAND_RUN;
     g_autofree char *text = report_text(report, style);
     if ((fputs(text, stream) == EOF || fflush(stream) != 0) && sound) {
         fail(error, "cannot print the report: %s", g_strerror(errno));
-        return remedy(error, "send the output somewhere that has room");
+        return remedy(error, "Send the output somewhere that has room.");
     }
     return sound;
 }

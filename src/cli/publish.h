@@ -2,22 +2,10 @@
 #ifndef UFO_CLI_PUBLISH_H
 #define UFO_CLI_PUBLISH_H
 
+#include "cli/options.h"
 #include "report/report.h"
 
 #include <stdio.h>
-
-// Paths are NULL if not given.
-struct publication {
-    const char *json;
-    const char *sarif;
-    const char *html;
-    const char *suppressions;
-    const char *baseline;
-    bool fail_on_predicted;
-    // For `ufo run`, which stores its findings under their numbers and can explore. Otherwise
-    // findings keep the numbers that `ufo replay` gives them, whatever is left out.
-    bool from_run;
-};
 
 struct outcome {
     bool findings; // exit with EXIT_FINDING
@@ -26,11 +14,13 @@ struct outcome {
 
 // A new report that knows what to leave out. Refuses bad files and output that cannot be written,
 // and changes no file, so call it before the program runs.
-struct report *publish_begin(const struct publication *publication, GError **error);
+struct report *publish_begin(const struct settings *settings, GError **error);
 
 // Numbers the report, prints it and writes the files. If one cannot be written, the others are.
-bool publish_finish(struct report *report, const struct publication *publication, FILE *stream,
-                    struct outcome *outcome, GError **error);
+// `run` stores its findings under their numbers, so they have no gaps. For `analyze`, findings keep
+// the numbers that `replay` gives them, whatever is left out.
+bool publish_finish(struct report *report, const struct settings *settings, enum command_id command,
+                    FILE *stream, struct outcome *outcome, GError **error);
 
 // Prints the use, free and allocation stacks of a finding in a numbered report, or in one from
 // report_read(). False if there is no such finding.

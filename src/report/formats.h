@@ -13,8 +13,11 @@ char *report_text(const struct report *report, struct text_style style);
 // The stacks of one finding alone; NULL if none has that number.
 char *report_text_stacks(const struct report *report, unsigned number, struct text_style style);
 char *report_json(const struct report *report);
-// Paths are relative to the checkout that holds the current folder, or else to that folder.
 char *report_sarif(const struct report *report);
 char *report_html(const struct report *report);
+
+// The folder to which SARIF's paths are relative. By default it is the checkout that holds the
+// current folder, or else that folder.
+bool report_set_source_root(struct report *report, const char *folder, GError **error);
 
 #endif

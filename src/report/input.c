@@ -13,13 +13,13 @@ static bool read_text(FILE *file, size_t max_size, GString *text, GError **error
     while (!feof(file)) {
         size_t size = fread(piece, 1, sizeof piece, file);
         if (ferror(file))
-            return fail(error, "%s", g_strerror(errno)) || remedy(error, "check the path");
+            return fail(error, "%s", g_strerror(errno)) || remedy(error, "Check the path.");
         if (memchr(piece, '\0', size))
             return fail(error, "it has NUL bytes, so it is UTF-16 or not text") ||
-                   remedy(error, "save it as UTF-8");
+                   remedy(error, "Save it as UTF-8.");
         if (text->len + size > max_size)
             return fail(error, "it is larger than %zu MiB", max_size >> 20) ||
-                   remedy(error, "check that it is the right file");
+                   remedy(error, "Check that it is the right file.");
         g_string_append_len(text, piece, (gssize)size);
     }
     return true;
@@ -29,7 +29,7 @@ char *input_read(const char *path, const char *what, size_t max_size, GError **e
     FILE *file = fopen(path, "re");
     if (!file) {
         fail(error, "cannot read the %s '%s': %s", what, path, g_strerror(errno));
-        remedy(error, "check the path");
+        remedy(error, "Check the path.");
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);

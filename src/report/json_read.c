@@ -269,6 +269,6 @@ struct report *report_read(const char *path, GError **error) {
     if (!fault)
         return g_steal_pointer(&report);
     fail(error, "'%s' is not a valid ufo report: %s", path, fault);
-    remedy(error, "use a file that ufo wrote with --json");
+    remedy(error, "Use a file that ufo wrote with --json.");
     return NULL;
 }

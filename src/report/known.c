@@ -76,7 +76,7 @@ bool report_load_suppressions(struct report *report, const char *path, GError **
     for (unsigned number = 1; rest; number++) {
         if (!read_line(report, strsep(&rest, line_end), error)) {
             g_prefix_error(error, "%s:%u: ", path, number);
-            return remedy(error, "write one TYPE:PATTERN a line, where TYPE is %s, %s or %s",
+            return remedy(error, "Write one TYPE:PATTERN a line, where TYPE is %s, %s or %s.",
                           KIND_NAMES[0], KIND_NAMES[1], KIND_NAMES[2]);
         }
     }

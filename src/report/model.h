@@ -106,6 +106,7 @@ struct report {
     GPtrArray *suppressions;
     GHashTable *baseline; // fingerprint to the strongest enum status that it covers
     GHashTable *sources;
+    const char *source_root; // ends with a slash; NULL for the default
     bool merged;
 };
 

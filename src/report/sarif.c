@@ -1,4 +1,5 @@
 // SARIF 2.1.0, as code-scanning services read it. Section numbers are the specification's.
+#include "base/error.h"
 #include "base/text.h"
 #include "report/coverage.h"
 #include "report/formats.h"
@@ -19,8 +20,18 @@ static const struct rule {
     {"NullDereference", "A thread dereferences a null pointer.", "external/cwe/cwe-476"},
 };
 
+bool report_set_source_root(struct report *report, const char *folder, GError **error) {
+    // An absolute path may be that of the machine that built the program.
+    if (!g_path_is_absolute(folder) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail(error, "the source root '%s' is not a folder", folder) ||
+               remedy(error, "Name the top of the source tree.");
+    g_autofree char *whole = g_canonicalize_filename(folder, NULL);
+    report->source_root = intern_taken(g_build_filename(whole, "/", NULL));
+    return true;
+}
+
 // The checkout that holds the current folder, or else that folder, with a slash at its end.
-static char *source_root(void) {
+static char *default_root(void) {
     g_autofree char *current = g_get_current_dir();
     g_autofree char *folder = g_strdup(current);
     for (char *end = folder + strlen(folder); end; end = strrchr(folder, '/')) {
@@ -187,7 +198,7 @@ static json_t *notifications_value(const struct report *report) {
 }
 
 char *report_sarif(const struct report *report) {
-    g_autofree char *root = source_root();
+    g_autofree char *root = report->source_root ? g_strdup(report->source_root) : default_root();
     json_t *results = json_array();
     foreach (struct finding, finding, report->findings)
         if (!finding_is_unconfirmed(finding))
