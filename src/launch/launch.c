@@ -13,7 +13,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 4 };
+enum { POLL_MILLISECONDS = 8 };
 
 static const double GRACE_SECONDS = 5;     // between SIGTERM and SIGKILL
 static const double SETTLE_SECONDS = 0.25; // for a background child to start a recorded program

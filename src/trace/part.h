@@ -10,7 +10,7 @@
 // its path, build id and flags.
 #define PROCESS_TYPE "(uutuuuayayaayata(ayayu))"
 
-enum { RECENT_SITES = 1024 };
+enum { RECENT_SITES = 8192 };
 
 struct part_writer {
     GByteArray *output; // what has yet to be written

@@ -21,7 +21,8 @@ enum {
 };
 
 struct source {
-    int pid;
+    int pid; // 0 once nothing more is to be done
+    bool ended;
     unsigned number;
     struct spool_map spool;
     struct part_writer writer;
@@ -185,26 +186,34 @@ static void complete(struct recorder *recorder, struct source *source) {
         give_up(recorder);
 }
 
-// Returns whether the source is done with.
+static void note_end(struct recorder *recorder, struct source *source) {
+    unsigned flags = source->spool.header ? source->spool.header->flags : 0;
+    recorder->status.failure |= (flags & (SPOOL_FAULTED | SPOOL_INCIDENT)) != 0;
+    recorder->status.steered_ended += !source->ended && flags & SPOOL_STEERED;
+    source->ended = true;
+}
+
+// Returns whether the source is done with. A spool can outlast its pid: a forked child inherits the
+// mapping, and the pid of a process in another namespace means nothing here.
 static bool tend(struct recorder *recorder, struct source *source, bool last_call) {
-    bool running = pid_is_running(source->pid);
+    bool running = !source->ended && pid_is_running(source->pid);
+    bool in_use = running || spool_map_in_use(&source->spool);
     bool mapped = spool_map_update(&source->spool, true);
     struct spool_header *header = source->spool.header;
     if (header)
         g_hash_table_add(recorder->programs, g_strndup(header->program, sizeof header->program));
-    if (running && !last_call) {
+    if (!running)
+        note_end(recorder, source);
+    if (in_use && !last_call) {
         if (!recorder->broken)
             drain(recorder, source);
         if (header && (recorder->stopped || recorder->broken))
             header->stop = 1;
         return false;
     }
-    if (header) {
+    if (header && running) {
         header->stop = 1;
-        recorder->status.failure |= (header->flags & (SPOOL_FAULTED | SPOOL_INCIDENT)) != 0;
-        recorder->status.steered_ended += (header->flags & SPOOL_STEERED) != 0;
-        if (running)
-            header->flags |= SPOOL_LOST;
+        header->flags |= SPOOL_LOST;
     }
     if (!mapped)
         part_cut(&source->writer, 1);

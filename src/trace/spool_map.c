@@ -1,6 +1,8 @@
 #include "trace/spool_map.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -64,10 +66,30 @@ bool spool_map_update(struct spool_map *map, bool writable) {
     return true;
 }
 
-void spool_map_clear(struct spool_map *map) {
+static void unmap(struct spool_map *map) {
     if (map->header)
         munmap(map->header, spool_size(map->chunks));
+    map->header = NULL;
+    map->chunks = 0;
+}
+
+void spool_map_clear(struct spool_map *map) {
+    unmap(map);
     g_free(map->stem);
+}
+
+// The kernel grants a read lease only on a file that nobody can write. It would announce the
+// lease's end with SIGIO, which kills, so another signal is named.
+bool spool_map_in_use(struct spool_map *map) {
+    unmap(map);
+    g_autofree char *path = g_strconcat(map->stem, SPOOL_SUFFIX, NULL);
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool in_use = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) != 0 &&
+                  errno == EAGAIN;
+    close(file);
+    return in_use;
 }
 
 struct spool_chunk *spool_chunk_at(const struct spool_map *map, uint32_t index) {

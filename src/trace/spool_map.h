@@ -27,6 +27,10 @@ int spool_key_pid(const char *key);
 bool spool_map_update(struct spool_map *map, bool writable);
 void spool_map_clear(struct spool_map *map);
 
+// Unmaps the spool, and tells whether some process still has it mapped. False where the file system
+// cannot tell.
+bool spool_map_in_use(struct spool_map *map);
+
 struct spool_chunk *spool_chunk_at(const struct spool_map *map, uint32_t index);
 uint32_t spool_chunk_count(const struct spool_chunk *chunk);
 

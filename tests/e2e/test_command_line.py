@@ -1,10 +1,10 @@
-"""Options, help, man pages and completion."""
+"""Options, help, man pages, completion, and traces from earlier releases."""
 
 import re
 import shutil
 from pathlib import Path
 
-from harness import UfoTest
+from harness import TESTS, UfoTest
 
 
 class CommandLineTest(UfoTest):
@@ -43,6 +43,13 @@ class CommandLineTest(UfoTest):
         for before in [], ["--"], ["--exact"], ["-o", "t"]:
             result = self.call("ufo", "record", *before, "printf", "%s,", *words, status=125)
             self.assertEqual(result.stdout, ",".join(words) + ",")
+
+    def test_every_stored_format_still_opens(self):
+        dumps = list((TESTS / "traces").glob("*.txt"))
+        self.assertTrue(dumps)
+        for dump in dumps:
+            result = self.call("ufo", "dump", dump.with_suffix(""))
+            self.assertEqual(result.stdout, dump.read_text())
 
     def test_help_manual_and_completion_agree(self):
         options = re.findall(

@@ -126,6 +126,23 @@ static void keeps_a_prefix_at_the_size_limit(void **state G_GNUC_UNUSED) {
     discard(&fixture);
 }
 
+// As for a process in another PID namespace, whose pid means nothing here.
+static void leaves_a_spool_that_is_still_mapped(void **state G_GNUC_UNUSED) {
+    struct fixture fixture = record(20, 0);
+    g_autofree char *path =
+        g_build_filename(recorder_spool_folder(fixture.recorder), KEY SPOOL_SUFFIX, NULL);
+    int file = open(path, O_RDWR);
+    void *spool = mmap(NULL, SPOOL_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    recorder_poll(fixture.recorder);
+    assert_true(g_file_test(path, G_FILE_TEST_EXISTS));
+    munmap(spool, SPOOL_HEADER_SIZE);
+    recorder_poll(fixture.recorder);
+    assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
+    recorder_finish(fixture.recorder);
+    discard(&fixture);
+}
+
 static void write_file(const char *path, const char *data, size_t size) {
     unlink(path);
     assert_true(g_file_set_contents_full(path, data, (gssize)size, 0, 0600, NULL));
@@ -163,6 +180,7 @@ static void never_yields_damaged_events(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(yields_every_event_in_order),
                                        cmocka_unit_test(keeps_a_prefix_at_the_size_limit),
+                                       cmocka_unit_test(leaves_a_spool_that_is_still_mapped),
                                        cmocka_unit_test(never_yields_damaged_events)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
