@@ -1,0 +1,120 @@
+#include "runtime/intercept/kernel/signal.h"
+
+#include "runtime/intercept/kernel/descriptor.h"
+#include "runtime/intercept/libc/row.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+// One bit for each signal that the process has sent. Most come from timers and other processes.
+static _Atomic uint64_t sent;
+
+static uint64_t bit_of(int number) {
+    return number > 0 && number < NSIG ? UINT64_C(1) << (number - 1) : 0;
+}
+
+void signal_is_sent(const struct call *call, int number, pthread_t thread) {
+    if (!bit_of(number))
+        return;
+    sent |= bit_of(number);
+    call_releases(call, call_key(KEY_SIGNAL, number), thread);
+}
+
+void signal_taken(const struct call *call, int number) {
+    if (!(sent & bit_of(number)))
+        return;
+    call_acquires(call, call_key(KEY_SIGNAL, number), 0);
+    call_acquires(call, call_key(KEY_SIGNAL, number), pthread_self());
+}
+
+void signal_is_pending(const struct call *call) {
+    for (int number = 1; number < NSIG; number++)
+        signal_taken(call, number);
+}
+
+#define SEND(name, parameters, arguments, may_be_ours, thread)                                     \
+    INTERCEPT(int, name, parameters, arguments,                                                    \
+              WHEN(may_be_ours, signal_is_sent(&call, number, thread)), NOTHING)
+#define IS_OURS(id) ((id) <= 0 || (id) == getpid())
+
+SEND(kill, (pid_t target, int number), (target, number), IS_OURS(target), 0)
+SEND(killpg, (pid_t group, int number), (group, number), true, 0)
+SEND(tgkill, (pid_t target, pid_t thread, int number), (target, thread, number), IS_OURS(target), 0)
+SEND(sigqueue, (pid_t target, int number, const union sigval value), (target, number, value),
+     IS_OURS(target), 0)
+SEND(pthread_sigqueue, (pthread_t thread, int number, const union sigval value),
+     (thread, number, value), true, thread)
+// The older version fails for a thread that has ended.
+INTERCEPT_WITH(REAL_VERSION(pthread_kill, "GLIBC_2.34"), int, pthread_kill,
+               (pthread_t thread, int number), (thread, number),
+               signal_is_sent(&call, number, thread), NOTHING)
+
+#define TAKE(name, parameters, arguments)                                                          \
+    BLOCKING(int, name, parameters, arguments, NOTHING,                                            \
+             WHEN(result > 0, (signal_taken(&call, result), MAY_WRITE(details, sizeof *details))))
+
+BLOCKING(int, sigwait, (const sigset_t *set, int *number), (set, number), NOTHING,
+         WHEN(result == 0, (signal_taken(&call, *number), WRITES(number, sizeof *number))))
+TAKE(sigwaitinfo, (const sigset_t *set, siginfo_t *details), (set, details))
+TAKE(sigtimedwait, (const sigset_t *set, siginfo_t *details, const struct timespec *limit),
+     (set, details, limit))
+INTERCEPT(int, signalfd, (int file, const sigset_t *set, int flags), (file, set, flags), NOTHING,
+          descriptor_made(&call, result, ENDPOINT_SIGNALS))
+
+// The kernel passes all three arguments to any handler, so one type serves for both kinds.
+typedef void handler_function(int, siginfo_t *, void *);
+
+static handler_function *_Atomic handlers[NSIG];
+
+static void run_handler(int number, siginfo_t *details, void *machine) {
+    if (sent & bit_of(number)) {
+        struct call call = CALL();
+        signal_taken(&call, number);
+    }
+    handlers[number](number, details, machine);
+}
+
+static sighandler_t as_plain(handler_function *handler) {
+    return (sighandler_t)(void (*)(void))handler;
+}
+
+static sighandler_t handler_of(int number) {
+    return bit_of(number) ? as_plain(handlers[number]) : SIG_DFL;
+}
+
+// Returns what to give the kernel. The child of a vfork must leave its parent's table alone.
+static sighandler_t wrap(int number, sighandler_t handler) {
+    if (!ufo_hot.thread || !bit_of(number) || handler == SIG_DFL || handler == SIG_IGN ||
+        handler == SIG_ERR || handler == SIG_HOLD || handler == as_plain(run_handler))
+        return handler;
+    handlers[number] = (handler_function *)(void (*)(void))handler;
+    return as_plain(run_handler);
+}
+
+static sighandler_t unwrap(sighandler_t installed, sighandler_t wrapped) {
+    return installed == as_plain(run_handler) ? wrapped : installed;
+}
+
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    sighandler_t previous = handler_of(number);
+    struct sigaction wrapped;
+    if (action) {
+        wrapped = *action;
+        wrapped.sa_handler = wrap(number, action->sa_handler);
+    }
+    int result = REAL(sigaction)(number, action ? &wrapped : NULL, old);
+    if (result == 0 && old)
+        old->sa_handler = unwrap(old->sa_handler, previous);
+    return result;
+}
+
+#define INSTALL(name)                                                                              \
+    EXPORT sighandler_t name(int number, sighandler_t handler) {                                   \
+        sighandler_t previous = handler_of(number);                                                \
+        return unwrap(REAL(name)(number, wrap(number, handler)), previous);                        \
+    }
+
+INSTALL(signal)
+INSTALL(sysv_signal)
+INSTALL(__sysv_signal)

@@ -1,0 +1,108 @@
+// libc's syscall(), which is how C++'s library and most hand-made locks reach a futex.
+#include "runtime/intercept/kernel/exchange.h"
+#include "runtime/intercept/kernel/signal.h"
+#include "runtime/memory/atomic.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+enum { ARGUMENTS = 6 };
+
+static long forward(const struct call *call, long number, const long *words) {
+    call_blocks(call);
+    long result = REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    call_resumes(call);
+    return result;
+}
+
+static void reads_word(const struct call *call, const volatile uint32_t *word) {
+    struct atomic_operation operation;
+    atomic_begin(&operation, call->site, call->code, word, sizeof *word, true, false);
+    atomic_end(&operation, operation.self ? *word : 0, 0, false);
+}
+
+// A wake is no use of its word: the thread that it is meant for may have freed that already.
+static long futex(const struct call *call, const long *words) {
+    const uint32_t *word = (const uint32_t *)words[0];
+    uintptr_t key = call_key(KEY_FUTEX, words[0]);
+    int operation = (int)words[1] & FUTEX_CMD_MASK;
+    bool waits = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    bool locks = operation == FUTEX_LOCK_PI || operation == FUTEX_TRYLOCK_PI;
+    bool wakes =
+        operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET || operation == FUTEX_UNLOCK_PI;
+    if (waits)
+        reads_word(call, word);
+    else if (!locks)
+        call_releases(call, key, 0);
+    if (!waits && !locks && !wakes)
+        call_is_unsupported(call);
+    long result = forward(call, SYS_futex, words);
+    if ((waits || locks) && result == 0)
+        call_acquires(call, key, 0);
+    else if (waits && errno == EAGAIN) // the kernel may have seen a later value
+        reads_word(call, word);
+    return result;
+}
+
+static long transfer_bytes(const struct call *call, long number, const long *words) {
+    int file = (int)words[0];
+    void *buffer = (void *)words[1];
+    struct exchange exchange =
+        number == SYS_write ? exchange_sends(call, file, buffer_is_sent(call, buffer, words[2]), 0)
+                            : exchange_awaits(call, file);
+    long result = forward(call, number, words);
+    if (number == SYS_write) {
+        exchange_sent(call, &exchange, result);
+    } else {
+        exchange_received(call, &exchange, result, 0, buffer);
+        call_writes(call, buffer, result > 0 ? result : 0);
+    }
+    return result;
+}
+
+static long dispatch(const struct call *call, long number, const long *words) {
+    switch (number) {
+    case SYS_futex:
+        if (!is_null((void *)words[0]) && words[0] % sizeof(uint32_t) == 0)
+            return futex(call, words);
+        break;
+    case SYS_read:
+    case SYS_write:
+        return transfer_bytes(call, number, words);
+    case SYS_close:
+        exchange_ends(call, (int)words[0]);
+        break;
+    case SYS_tgkill:
+    case SYS_rt_tgsigqueueinfo:
+        signal_is_sent(call, (int)words[2], 0);
+        break;
+    case SYS_eventfd2: {
+        long file = forward(call, number, words);
+        descriptor_made(call, (int)file, ENDPOINT_PLAIN);
+        return file;
+    }
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+    case SYS_futex_waitv:
+    case SYS_io_submit:
+    case SYS_io_uring_enter:
+        call_is_unsupported(call);
+        break;
+    default:
+        break;
+    }
+    return forward(call, number, words);
+}
+
+EXPORT long syscall(long number, ...) {
+    struct call call = CALL();
+    long words[ARGUMENTS];
+    va_list list;
+    va_start(list, number);
+    for (int i = 0; i < ARGUMENTS; i++)
+        words[i] = va_arg(list, long);
+    va_end(list);
+    return call.self ? dispatch(&call, number, words) : forward(&call, number, words);
+}

@@ -1,0 +1,77 @@
+// Calls that take a path, or that fill in a record about a file.
+#include "runtime/intercept/libc/row.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PATH const char *path
+#define ON_PATH(type, name, parameters, arguments, after)                                          \
+    BLOCKING(type, name, parameters, arguments, MAY_READ_TEXT(path), after)
+#define ON_PATHS(name, parameters, arguments)                                                      \
+    BLOCKING(int, name, parameters, arguments, (MAY_READ_TEXT(path), MAY_READ_TEXT(other)), NOTHING)
+
+// The mode is absent unless the flags ask for one, and then libc ignores what stands in its place.
+#define OPEN(name, parameters, ...)                                                                \
+    EXPORT int name(UNPACK parameters, int flags, ...) {                                           \
+        struct call call = CALL();                                                                 \
+        va_list list;                                                                              \
+        va_start(list, flags);                                                                     \
+        mode_t mode = va_arg(list, mode_t);                                                        \
+        va_end(list);                                                                              \
+        WHEN(call.self, MAY_READ_TEXT(path));                                                      \
+        call_blocks(&call);                                                                        \
+        int result = REAL(name)(__VA_ARGS__, flags, mode);                                         \
+        call_resumes(&call);                                                                       \
+        return result;                                                                             \
+    }
+
+#define DESCRIBES WHEN(result == 0, WRITES(status, sizeof *status))
+
+// Each of these has a twin for 64-bit offsets.
+#define SIZED_CALLS(n)                                                                             \
+    OPEN(open##n, (PATH), path)                                                                    \
+    OPEN(openat##n, (int folder, PATH), folder, path)                                              \
+    ON_PATH(int, creat##n, (PATH, mode_t mode), (path, mode), NOTHING)                             \
+    ON_PATH(int, truncate##n, (PATH, off_t size), (path, size), NOTHING)                           \
+    ON_PATH(int, stat##n, (PATH, struct stat##n * status), (path, status), DESCRIBES)              \
+    ON_PATH(int, lstat##n, (PATH, struct stat##n * status), (path, status), DESCRIBES)             \
+    ON_PATH(int, fstatat##n, (int folder, PATH, struct stat##n *status, int flags),                \
+            (folder, path, status, flags), DESCRIBES)                                              \
+    BLOCKING(int, fstat##n, (int file, struct stat##n *status), (file, status), NOTHING,           \
+             DESCRIBES)                                                                            \
+    INTERCEPT(struct dirent##n *, readdir##n, (DIR * folder), (folder), READS(folder, 1), NOTHING)
+
+SIZED_CALLS()
+SIZED_CALLS(64)
+
+ON_PATH(int, access, (PATH, int mode), (path, mode), NOTHING)
+ON_PATH(int, faccessat, (int folder, PATH, int mode, int flags), (folder, path, mode, flags),
+        NOTHING)
+ON_PATH(int, chdir, (PATH), (path), NOTHING)
+ON_PATH(int, chmod, (PATH, mode_t mode), (path, mode), NOTHING)
+ON_PATH(int, chown, (PATH, uid_t user, gid_t group), (path, user, group), NOTHING)
+ON_PATH(int, mkdir, (PATH, mode_t mode), (path, mode), NOTHING)
+ON_PATH(int, mkdirat, (int folder, PATH, mode_t mode), (folder, path, mode), NOTHING)
+ON_PATH(int, mkfifo, (PATH, mode_t mode), (path, mode), NOTHING)
+ON_PATH(int, rmdir, (PATH), (path), NOTHING)
+ON_PATH(int, remove, (PATH), (path), NOTHING)
+ON_PATH(int, unlink, (PATH), (path), NOTHING)
+ON_PATH(int, unlinkat, (int folder, PATH, int flags), (folder, path, flags), NOTHING)
+ON_PATH(DIR *, opendir, (PATH), (path), NOTHING)
+ON_PATH(ssize_t, readlink, (PATH, char *to, size_t size), (path, to, size),
+        WHEN(result > 0, WRITES(to, result)))
+ON_PATHS(rename, (PATH, const char *other), (path, other))
+ON_PATHS(renameat, (int from, PATH, int to, const char *other), (from, path, to, other))
+ON_PATHS(link, (PATH, const char *other), (path, other))
+ON_PATHS(symlink, (PATH, const char *other), (path, other))
+
+// The older version cannot allocate its result.
+INTERCEPT_WITH(REAL_VERSION(realpath, "GLIBC_2.3"), char *, realpath, (PATH, char *to), (path, to),
+               (MAY_READ_TEXT(path), settle(&call)), WHEN(result, writes_text(&call, result)))
+BLOCKING(char *, getcwd, (char *to, size_t size), (to, size), NOTHING,
+         WHEN(result, writes_text(&call, result)))

@@ -1,0 +1,55 @@
+// The printf family. A row declares a variadic function and its twin that takes a va_list.
+#include "runtime/intercept/kernel/descriptor.h"
+#include "runtime/intercept/libc/format.h"
+#include "runtime/intercept/libc/row.h"
+#include "runtime/intercept/libc/stream.h"
+
+#include <stdio.h>
+
+#define BODY(twin, arguments, before, after)                                                       \
+    struct call call = CALL();                                                                     \
+    format_prints(&call, format, list);                                                            \
+    before;                                                                                        \
+    call_blocks(&call);                                                                            \
+    int result = REAL(twin)(UNPACK arguments, list);                                               \
+    call_resumes(&call);                                                                           \
+    WHEN(call.self &&result >= 0, after)
+
+#define PRINT(name, twin, parameters, arguments, before, after)                                    \
+    EXPORT int twin(UNPACK parameters, va_list list) {                                             \
+        BODY(twin, arguments, before, after);                                                      \
+        return result;                                                                             \
+    }                                                                                              \
+    EXPORT int name(UNPACK parameters, ...) {                                                      \
+        va_list list;                                                                              \
+        va_start(list, format);                                                                    \
+        BODY(twin, arguments, before, after);                                                      \
+        va_end(list);                                                                              \
+        return result;                                                                             \
+    }
+
+#define FORMAT const char *format
+#define SENDS stream_sends(&call, stream)
+#define FILLS(limit) WRITES(to, with_terminator(result, limit))
+#define ALLOCATES (WRITES(text, sizeof *text), WRITES(*text, result + 1))
+#define SIGNALS channel_signals(&call, descriptor_endpoint(&call, file).output)
+
+PRINT(printf, vprintf, (FORMAT), (format), NOTHING, NOTHING)
+PRINT(fprintf, vfprintf, (FILE * stream, FORMAT), (stream, format), SENDS, NOTHING)
+PRINT(dprintf, vdprintf, (int file, FORMAT), (file, format), SIGNALS, NOTHING)
+PRINT(sprintf, vsprintf, (char *to, FORMAT), (to, format), NEEDS(to), FILLS(SIZE_MAX))
+PRINT(snprintf, vsnprintf, (char *to, size_t size, FORMAT), (to, size, format),
+      WHEN(size, NEEDS(to)), FILLS(size))
+PRINT(asprintf, vasprintf, (char **text, FORMAT), (text, format), NOTHING, ALLOCATES)
+
+PRINT(__printf_chk, __vprintf_chk, (int level, FORMAT), (level, format), NOTHING, NOTHING)
+PRINT(__fprintf_chk, __vfprintf_chk, (FILE * stream, int level, FORMAT), (stream, level, format),
+      SENDS, NOTHING)
+PRINT(__dprintf_chk, __vdprintf_chk, (int file, int level, FORMAT), (file, level, format), SIGNALS,
+      NOTHING)
+PRINT(__sprintf_chk, __vsprintf_chk, (char *to, int level, size_t room, FORMAT),
+      (to, level, room, format), NEEDS(to), FILLS(SIZE_MAX))
+PRINT(__snprintf_chk, __vsnprintf_chk, (char *to, size_t size, int level, size_t room, FORMAT),
+      (to, size, level, room, format), WHEN(size, NEEDS(to)), FILLS(size))
+PRINT(__asprintf_chk, __vasprintf_chk, (char **text, int level, FORMAT), (text, level, format),
+      NOTHING, ALLOCATES)

@@ -1,0 +1,95 @@
+// Declares a regular interceptor as one row: its signature, what it does before the real call, and
+// what it does after. Both steps are expressions that see `call` and the parameters; the second
+// also sees `result`.
+//
+// A range whose length is known goes before the call, so that nobody can see the call's effect and
+// free the memory first. One whose length the call finds out goes after it.
+#ifndef UFO_RUNTIME_ROW_H
+#define UFO_RUNTIME_ROW_H
+
+#include "runtime/core/fault.h"
+#include "runtime/intercept/call.h"
+
+#include <string.h>
+#include <wchar.h>
+
+#define UNPACK(...) __VA_ARGS__
+
+#define INTERCEPT_WITH(lookup, type, name, parameters, arguments, before, after)                   \
+    EXPORT type name parameters {                                                                  \
+        __auto_type real = lookup;                                                                 \
+        if (!ufo_hot.thread)                                                                       \
+            return real arguments;                                                                 \
+        struct call call = CALL();                                                                 \
+        before;                                                                                    \
+        type result = real arguments;                                                              \
+        after;                                                                                     \
+        return result;                                                                             \
+    }
+
+#define INTERCEPT(type, name, ...) INTERCEPT_WITH(REAL(name), type, name, __VA_ARGS__)
+
+#define INTERCEPT_VOID(name, parameters, arguments, before, after)                                 \
+    EXPORT void name parameters {                                                                  \
+        struct call call = CALL();                                                                 \
+        before;                                                                                    \
+        REAL(name) arguments;                                                                      \
+        after;                                                                                     \
+    }
+
+// For a call that may block, or that stores before its stores can be logged. Either way, the
+// thread's last access has to be sampled first.
+#define BLOCKING(type, name, parameters, arguments, before, after)                                 \
+    INTERCEPT(type, name, parameters, arguments, (before, call_blocks(&call)),                     \
+              (call_resumes(&call), after))
+
+#define NOTHING ((void)0)
+#define WHEN(condition, step) ((condition) ? (void)(step) : NOTHING)
+#define READS(address, size) call_reads(&call, address, size)
+#define WRITES(address, size) call_writes(&call, address, size)
+#define READS_TEXT(text) reads_text(&call, text, SIZE_MAX)
+
+// For what the program may leave out, and for what the kernel refuses with EFAULT.
+#define MAY_READ(address, size) WHEN(!is_null(address), READS(address, size))
+#define MAY_WRITE(address, size) WHEN(!is_null(address), WRITES(address, size))
+#define MAY_READ_TEXT(text) WHEN(!is_null(text), READS_TEXT(text))
+
+// Reports a null pointer before the real call crashes on it.
+#define NEEDS(address) WHEN(UNLIKELY(is_null(address)), READS(address, 1))
+
+// The spaces of call_key().
+enum key_space {
+    KEY_CHANNEL = 1,
+    KEY_EPOLL,
+    KEY_SIGNAL,
+    KEY_CANCEL,
+    KEY_FUTEX,
+    KEY_OPENMP,
+    KEY_ANNOTATED_LOCK,
+};
+
+static inline bool is_null(const volatile void *address) {
+    return (uintptr_t)address < NULL_REACH;
+}
+
+static inline size_t smaller(size_t one, size_t other) {
+    return one < other ? one : other;
+}
+
+// How much of a string of this length a call reads if it stops at the NUL or at `limit`.
+static inline size_t with_terminator(size_t length, size_t limit) {
+    return length < limit ? length + 1 : limit;
+}
+
+// Each logs the read of a string of at most `limit` characters, and returns its length.
+size_t reads_text(const struct call *call, const char *text, size_t limit);
+size_t reads_wide_text(const struct call *call, const wchar_t *text, size_t limit);
+
+void writes_text(const struct call *call, const char *text);
+
+static inline void settle(const struct call *call) {
+    call_blocks(call);
+    call_resumes(call);
+}
+
+#endif

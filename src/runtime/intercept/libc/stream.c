@@ -1,0 +1,166 @@
+// Opening, closing, locking and unformatted input and output.
+#include "runtime/intercept/libc/stream.h"
+
+#include "runtime/intercept/kernel/descriptor.h"
+#include "runtime/intercept/libc/row.h"
+#include "runtime/intercept/lock.h"
+
+#include <stdio.h>
+
+#undef fread_unlocked
+#undef fwrite_unlocked
+
+enum { STREAM_SLOTS = 1024 };
+
+// libc reads and writes a stream's descriptor unseen. So if that is a pipe or a socket, any input
+// comes after all earlier output. These are such streams, by descriptor.
+static struct piped_stream {
+    FILE *stream;
+    struct endpoint endpoint;
+} piped_streams[STREAM_SLOTS];
+
+static struct piped_stream *slot_of(const FILE *stream) {
+    return &piped_streams[(unsigned)stream->_fileno % STREAM_SLOTS];
+}
+
+static void opened(const struct call *call, FILE *stream) {
+    struct endpoint endpoint = stream ? descriptor_identify(call, stream->_fileno) : NO_ENDPOINT;
+    if (endpoint.input || (stream && slot_of(stream)->stream == stream))
+        *slot_of(stream) = (struct piped_stream){stream, endpoint};
+}
+
+// A read of its first byte stands for the use, since that costs no event once the code is hot.
+static struct endpoint uses(const struct call *call, const FILE *stream) {
+    if (!call->self)
+        return NO_ENDPOINT;
+    call_reads(call, stream, 1);
+    return slot_of(stream)->stream == stream ? slot_of(stream)->endpoint : NO_ENDPOINT;
+}
+
+void stream_sends(const struct call *call, void *stream) {
+    channel_signals(call, uses(call, stream).output);
+}
+
+uintptr_t stream_awaits(const struct call *call, void *stream) {
+    uintptr_t channel = uses(call, stream).input;
+    call_blocks(call);
+    return channel;
+}
+
+void stream_received(const struct call *call, uintptr_t channel) {
+    call_resumes(call);
+    channel_follows_all(call, channel);
+}
+
+#define OPEN(name, parameters, arguments, before)                                                  \
+    BLOCKING(FILE *, name, parameters, arguments, (before, READS_TEXT(mode)), opened(&call, result))
+#define NAMED const char *path, const char *mode
+
+OPEN(fopen, (NAMED), (path, mode), MAY_READ_TEXT(path))
+OPEN(fopen64, (NAMED), (path, mode), MAY_READ_TEXT(path))
+OPEN(popen, (NAMED), (path, mode), MAY_READ_TEXT(path))
+OPEN(fdopen, (int file, const char *mode), (file, mode), NOTHING)
+OPEN(freopen, (NAMED, FILE *stream), (path, mode, stream),
+     (MAY_READ_TEXT(path), stream_sends(&call, stream)))
+OPEN(freopen64, (NAMED, FILE *stream), (path, mode, stream),
+     (MAY_READ_TEXT(path), stream_sends(&call, stream)))
+
+static void closes(const struct call *call, FILE *stream) {
+    stream_sends(call, stream);
+    if (slot_of(stream)->stream == stream)
+        slot_of(stream)->stream = NULL;
+}
+
+BLOCKING(int, fclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
+BLOCKING(int, pclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
+
+#define OUTPUT(type, name, parameters, arguments, before)                                          \
+    BLOCKING(type, name, parameters, arguments, (before, stream_sends(&call, stream)), NOTHING)
+#define INPUT(type, name, parameters, arguments, after)                                            \
+    INTERCEPT(type, name, parameters, arguments, uintptr_t channel = stream_awaits(&call, stream), \
+              (stream_received(&call, channel), after))
+#define AND_UNLOCKED(row, type, name, ...)                                                         \
+    row(type, name, __VA_ARGS__) row(type, name##_unlocked, __VA_ARGS__)
+#define ITEMS size_t size, size_t count, FILE *stream
+
+AND_UNLOCKED(OUTPUT, int, fputc, (int letter, FILE *stream), (letter, stream), NOTHING)
+AND_UNLOCKED(OUTPUT, int, putc, (int letter, FILE *stream), (letter, stream), NOTHING)
+AND_UNLOCKED(OUTPUT, int, fputs, (const char *text, FILE *stream), (text, stream), READS_TEXT(text))
+AND_UNLOCKED(OUTPUT, size_t, fwrite, (const void *from, ITEMS), (from, size, count, stream),
+             READS(from, size *count))
+AND_UNLOCKED(BLOCKING, int, fflush, (FILE * stream), (stream),
+             WHEN(stream, stream_sends(&call, stream)), NOTHING)
+BLOCKING(int, puts, (const char *text), (text), READS_TEXT(text), NOTHING)
+BLOCKING(int, putchar, (int letter), (letter), NOTHING, NOTHING)
+BLOCKING(int, getchar, (void), (), NOTHING, NOTHING)
+INTERCEPT_VOID(perror, (const char *text), (text), MAY_READ_TEXT(text), NOTHING)
+
+AND_UNLOCKED(INPUT, int, fgetc, (FILE * stream), (stream), NOTHING)
+AND_UNLOCKED(INPUT, int, getc, (FILE * stream), (stream), NOTHING)
+AND_UNLOCKED(INPUT, char *, fgets, (char *to, int size, FILE *stream), (to, size, stream),
+             WHEN(result, writes_text(&call, to)))
+AND_UNLOCKED(INPUT, size_t, fread, (void *to, ITEMS), (to, size, count, stream),
+             WRITES(to, result *size))
+INPUT(char *, __fgets_chk, (char *to, size_t room, int size, FILE *stream),
+      (to, room, size, stream), WHEN(result, writes_text(&call, to)))
+INPUT(size_t, __fread_chk, (void *to, size_t room, ITEMS), (to, room, size, count, stream),
+      WRITES(to, result *size))
+
+static void got_line(const struct call *call, char **line, size_t *size, ssize_t length) {
+    if (length < 0)
+        return;
+    call_writes(call, line, sizeof *line);
+    call_writes(call, size, sizeof *size);
+    call_writes(call, *line, length + 1);
+}
+
+#define LINE(name, parameters, ...)                                                                \
+    INPUT(ssize_t, name, (char **line, size_t *size, UNPACK parameters),                           \
+          (line, size, __VA_ARGS__), got_line(&call, line, size, result))
+
+LINE(getline, (FILE * stream), stream)
+LINE(getdelim, (int end, FILE *stream), end, stream)
+LINE(__getdelim, (int end, FILE *stream), end, stream)
+
+#define QUERY(type, name, parameters, arguments)                                                   \
+    INTERCEPT(type, name, parameters, arguments, uses(&call, stream), NOTHING)
+
+QUERY(int, feof, (FILE * stream), (stream))
+QUERY(int, ferror, (FILE * stream), (stream))
+QUERY(int, fileno, (FILE * stream), (stream))
+QUERY(long, ftell, (FILE * stream), (stream))
+QUERY(off_t, ftello, (FILE * stream), (stream))
+QUERY(off64_t, ftello64, (FILE * stream), (stream))
+QUERY(int, ungetc, (int letter, FILE *stream), (letter, stream))
+QUERY(int, fseek, (FILE * stream, long offset, int origin), (stream, offset, origin))
+QUERY(int, fseeko, (FILE * stream, off_t offset, int origin), (stream, offset, origin))
+QUERY(int, fseeko64, (FILE * stream, off64_t offset, int origin), (stream, offset, origin))
+QUERY(int, setvbuf, (FILE * stream, char *buffer, int mode, size_t size),
+      (stream, buffer, mode, size))
+INTERCEPT_VOID(rewind, (FILE * stream), (stream), uses(&call, stream), NOTHING)
+INTERCEPT_VOID(clearerr, (FILE * stream), (stream), uses(&call, stream), NOTHING)
+
+// The lock goes by the address of a field that no hook reads.
+static void *lock_of(FILE *stream) {
+    return &stream->_lock;
+}
+
+// Its inner levels order nothing. glibc counts them in the lock's second word.
+static bool is_nested(const FILE *stream) {
+    return stream->_lock && ((const int *)stream->_lock)[1] > 1;
+}
+
+static void locked(const struct call *call, FILE *stream) {
+    if (is_nested(stream))
+        call_resumes(call);
+    else
+        lock_taken(call, lock_of(stream), false);
+}
+
+INTERCEPT_VOID(flockfile, (FILE * stream), (stream), lock_wanted(&call, lock_of(stream)),
+               locked(&call, stream))
+// A failure is not logged, since the holder may be a call that takes the lock unseen.
+INTERCEPT(int, ftrylockfile, (FILE * stream), (stream), lock_wanted(&call, lock_of(stream)),
+          result == 0 ? locked(&call, stream) : lock_failed(&call))
+INTERCEPT_VOID(funlockfile, (FILE * stream), (stream),
+               WHEN(!is_nested(stream), lock_releasing(&call, lock_of(stream), NULL)), NOTHING)
