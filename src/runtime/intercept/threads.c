@@ -113,6 +113,20 @@ JOIN(pthread_clockjoin_np, (POSIX_PAIR, clockid_t clock, const struct timespec *
      until)
 JOIN(thrd_join, (thrd_t thread, int *value))
 
+// Nothing shows when a thread acts on a request. So the request is logged as a write to a word of
+// its own, which the target is told that it may have read, and reads at its next visit.
+EXPORT int pthread_cancel(pthread_t thread) {
+    static uint64_t requests[THREAD_SLOTS];
+    struct call call = CALL();
+    int64_t id = call.self ? id_of(thread) : -1;
+    for (struct thread *target = thread_records(); target; target = target->next_record)
+        if (target->id == id) {
+            call_writes(&call, &requests[target->pool], sizeof *requests);
+            target->contested = (uintptr_t)&requests[target->pool];
+        }
+    return REAL(pthread_cancel)(thread);
+}
+
 EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     int result = REAL(pthread_setname_np)(thread, name);
     int64_t id = id_of(thread);
