@@ -8,6 +8,11 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.c memory/*.c heap/*.c steer/*.c inter
 add_library(runtime SHARED ${sources})
 target_compile_options(runtime PRIVATE ${guest_options} $<$<C_COMPILER_ID:GNU>:-flto -fno-ipa-icf>)
 target_link_options(runtime PRIVATE -O2 $<$<C_COMPILER_ID:GNU>:-flto=auto> -Wl,--build-id,-z,now,-z,nodelete,-z,defs)
+# LTO would part a function from the directive that gives it its symbol version.
+file(GLOB versioned CONFIGURE_DEPENDS intercept/libraries/versioned_*.c)
+set_source_files_properties(${versioned} PROPERTIES COMPILE_OPTIONS -fno-lto)
+target_link_options(runtime PRIVATE
+    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/intercept/libraries/versions.map)
 set_target_properties(runtime PROPERTIES OUTPUT_NAME ufo LIBRARY_OUTPUT_DIRECTORY ${UFO_LIBRARY_DIRECTORY})
 
 # No debug information: a debugger steps over the hooks, and users' binaries stay their own.

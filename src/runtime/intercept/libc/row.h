@@ -62,7 +62,6 @@ enum key_space {
     KEY_CHANNEL = 1,
     KEY_EPOLL,
     KEY_SIGNAL,
-    KEY_CANCEL,
     KEY_FUTEX,
     KEY_OPENMP,
     KEY_ANNOTATED_LOCK,

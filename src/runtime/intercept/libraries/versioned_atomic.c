@@ -1,0 +1,74 @@
+// libatomic's calls for objects of any size, for which the compilers emit no hook.
+#include "runtime/intercept/libraries/versioned.h"
+#include "runtime/memory/atomic.h"
+
+// The compilers keep the names for their built-ins, which have other types.
+#define GENERIC(name) VERSIONED_AS(libatomic_##name, __atomic_##name, "LIBATOMIC_1.0")
+#define REAL_GENERIC(name)                                                                         \
+    ({                                                                                             \
+        static struct real real = {"__atomic_" #name, NULL, NULL};                                 \
+        (__typeof__(&libatomic_##name))(real.address ? real.address : real_resolve(&real));        \
+    })
+
+static uint64_t first_word(const void *object, size_t size) {
+    uint64_t word = 0;
+    REAL(memcpy)(&word, object, smaller(size, sizeof word));
+    return word;
+}
+
+static void begin(struct atomic_operation *operation, const struct call *call, const void *object,
+                  size_t size, bool reads, bool may_write) {
+    operation->self = NULL;
+    if (call->self)
+        atomic_begin(operation, call->site, call->code, object, size, reads, may_write);
+}
+
+GENERIC(load) void libatomic_load(size_t size, void *object, void *to, int order) {
+    __auto_type load = REAL_GENERIC(load);
+    struct call call = CALL();
+    struct atomic_operation operation;
+    WRITES(to, size);
+    begin(&operation, &call, object, size, true, false);
+    load(size, object, to, order);
+    atomic_end(&operation, first_word(to, size), 0, false);
+}
+
+GENERIC(store) void libatomic_store(size_t size, void *object, void *from, int order) {
+    __auto_type store = REAL_GENERIC(store);
+    struct call call = CALL();
+    struct atomic_operation operation;
+    READS(from, size);
+    uint64_t after = first_word(from, size);
+    begin(&operation, &call, object, size, false, true);
+    store(size, object, from, order);
+    atomic_end(&operation, 0, after, true);
+}
+
+GENERIC(exchange)
+void libatomic_exchange(size_t size, void *object, void *from, void *to, int order) {
+    __auto_type exchange = REAL_GENERIC(exchange);
+    struct call call = CALL();
+    struct atomic_operation operation;
+    READS(from, size);
+    WRITES(to, size);
+    uint64_t after = first_word(from, size);
+    begin(&operation, &call, object, size, true, true);
+    exchange(size, object, from, to, order);
+    atomic_end(&operation, first_word(to, size), after, true);
+}
+
+GENERIC(compare_exchange)
+bool libatomic_compare_exchange(size_t size, void *object, void *expected, void *desired, int order,
+                                int failure_order) {
+    __auto_type compare_exchange = REAL_GENERIC(compare_exchange);
+    struct call call = CALL();
+    struct atomic_operation operation;
+    READS(expected, size);
+    READS(desired, size);
+    uint64_t before = first_word(expected, size), after = first_word(desired, size);
+    begin(&operation, &call, object, size, true, true);
+    bool stored = compare_exchange(size, object, expected, desired, order, failure_order);
+    atomic_end(&operation, stored ? before : first_word(expected, size), after, stored);
+    WHEN(!stored, WRITES(expected, size));
+    return stored;
+}
