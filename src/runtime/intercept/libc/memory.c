@@ -71,8 +71,8 @@ static size_t compared_size(const char *one, const char *other, size_t size) {
 static inline void compared(const struct call *call, const void *one, const void *other,
                             size_t size, int result) {
     size = result ? compared_size(one, other, size) : size;
-    call_reads(call, one, size);
-    call_reads(call, other, size);
+    touches(call, one, size, false);
+    touches(call, other, size, false);
 }
 
 #define COMPARE(name, type, unit)                                                                  \

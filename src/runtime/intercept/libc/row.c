@@ -4,7 +4,7 @@ size_t reads_text(const struct call *call, const char *text, size_t limit) {
     if (UNLIKELY(is_null(text) && limit))
         call_reads(call, text, 1);
     size_t length = REAL(strnlen)(text, limit);
-    call_reads(call, text, with_terminator(length, limit));
+    touches(call, text, with_terminator(length, limit), false);
     return length;
 }
 

@@ -9,6 +9,7 @@
 
 #include "runtime/core/fault.h"
 #include "runtime/intercept/call.h"
+#include "runtime/memory/shadow.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -45,8 +46,8 @@
 
 #define NOTHING ((void)0)
 #define WHEN(condition, step) ((condition) ? (void)(step) : NOTHING)
-#define READS(address, size) call_reads(&call, address, size)
-#define WRITES(address, size) call_writes(&call, address, size)
+#define READS(address, size) touches(&call, address, size, false)
+#define WRITES(address, size) touches(&call, address, size, true)
 #define READS_TEXT(text) reads_text(&call, text, SIZE_MAX)
 
 // For what the program may leave out, and for what the kernel refuses with EFAULT.
@@ -73,6 +74,26 @@ static inline bool is_null(const volatile void *address) {
 
 static inline size_t smaller(size_t one, size_t other) {
     return one < other ? one : other;
+}
+
+// call_reads or call_writes, but as fast as a hook for the leading words that the thread owns.
+__attribute__((always_inline)) static inline void touches(const struct call *call,
+                                                          const volatile void *address, size_t size,
+                                                          bool write) {
+    uintptr_t at = (uintptr_t)address, end = at + size;
+    uint32_t context = site_context(call->site);
+    uint16_t tag = ufo_hot.tag;
+    for (struct cell *cell; call->self && at < end && (cell = shadow_peek(at));) {
+        uintptr_t stop = smaller(end, align_up(at + 1, PAGE_BYTES));
+        for (; at < stop && tag_allows(cell_tag(cell), tag, write); at = (at | (WORD_SIZE - 1)) + 1)
+            cell_stamp(cell++, context, 0, write);
+        if (at < stop)
+            break;
+    }
+    if (at < end) {
+        struct call copy = *call; // so that the original can stay in registers
+        (write ? call_writes : call_reads)(&copy, (const void *)at, end - at);
+    }
 }
 
 // How much of a string of this length a call reads if it stops at the NUL or at `limit`.

@@ -33,7 +33,7 @@ static void opened(const struct call *call, FILE *stream) {
 static struct endpoint uses(const struct call *call, const FILE *stream) {
     if (!call->self)
         return NO_ENDPOINT;
-    call_reads(call, stream, 1);
+    touches(call, stream, 1, false);
     return slot_of(stream)->stream == stream ? slot_of(stream)->endpoint : NO_ENDPOINT;
 }
 

@@ -64,7 +64,9 @@ INTERCEPT(wchar_t *, wcsdup, (const wchar_t *text), (text), reads_wide_text(&cal
 #define COMPARE_ROW(name, type, fold, limit, parameters, arguments)                                \
     INTERCEPT(int, name, (const type *one, const type *other UNPACK parameters),                   \
               (one, other UNPACK arguments), WHEN(limit, (NEEDS(one), NEEDS(other))), ({           \
-                  size_t same = 0;                                                                 \
+                  size_t same = sizeof *one == 1 && result == 0                                    \
+                                    ? REAL(strnlen)((const char *)one, limit)                      \
+                                    : 0;                                                           \
                   while (same < limit && one[same] && fold(one[same]) == fold(other[same]))        \
                       same++;                                                                      \
                   READS(one, with_terminator(same, limit) * sizeof *one);                          \
