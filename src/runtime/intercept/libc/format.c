@@ -110,6 +110,7 @@ static size_t fetch_arguments(const char *format, va_list list, void **words) {
     va_list rest;
     va_copy(rest, list);
     size_t count = 1;
+    words[0] = NULL;
     for (; count < MAX_ARGUMENTS && passing[count]; count++) {
         words[count] = passing[count] == PASSED_WORD ? va_arg(rest, void *) : NULL;
         if (passing[count] == PASSED_DOUBLE)

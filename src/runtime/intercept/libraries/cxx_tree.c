@@ -2,6 +2,8 @@
 // root, and its children are the first and the last node. The root's parent is the header.
 #include "runtime/intercept/libraries/cxx_link.h"
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): it does not know the tree's invariants
+
 enum colour { RED, BLACK };
 enum { LEFT, RIGHT };
 
@@ -199,3 +201,5 @@ EXPORT struct node *_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_
         erase_outer(call, header, node, left ? left : right);
     return node;
 }
+
+// NOLINTEND(clang-analyzer-core.NullDereference)
