@@ -2,7 +2,7 @@
 #ifndef UFO_PREDICT_PREDICTION_H
 #define UFO_PREDICT_PREDICTION_H
 
-#include "trace/event.h"
+#include "trace/plan.h"
 
 #include <glib.h>
 
@@ -22,6 +22,12 @@ struct step {
     bool pauses; // the thread is delayed just before this action, which it has yet to do
 };
 
+// How to bring a schedule about. The orders that depart from the recorded run come first.
+struct steering {
+    struct plan plan;
+    unsigned reversals;
+};
+
 struct prediction {
     enum fault_kind kind;
     bool happened;   // in the analysed run itself
@@ -33,6 +39,14 @@ struct prediction {
     GArray *free_locks;
     GArray *steps; // of struct step: the few that matter, in the failing order, the use last
     struct steering *steering; // how to bring it about; NULL if it happened
+};
+
+// A schedule that the model does not vouch for, but that may take the program somewhere new.
+struct guess {
+    uint64_t key; // the same for the same guess from another run
+    double cost;  // try the lowest first
+    GArray *steps; // of struct step
+    struct steering *steering;
 };
 
 // A crash or deadlock in the analysed run.
@@ -52,11 +66,15 @@ struct thread_origin {
 struct analysis {
     GPtrArray *predictions; // of struct prediction
     GPtrArray *incidents;   // of struct incident
+    GPtrArray *guesses;     // of struct guess
     GArray *threads;        // of struct thread_origin, by thread
     uint64_t candidates;    // pairs of a use and another thread's free
     uint64_t undecided;     // those neither predicted nor refuted
 };
 
+struct analysis *analysis_new(uint32_t threads);
+struct prediction *prediction_new(enum fault_kind kind);
+void prediction_free(struct prediction *prediction);
 void analysis_free(struct analysis *analysis);
 
 #endif

@@ -37,7 +37,7 @@ enum {
     WORD_SIZE = 8,
     MAX_THREADS = 1 << 22,  // over the life of one process
     MAX_ACCESS_SIZE = 4096, // of one READ, WRITE or SUMMARY; longer ranges are split
-    MAX_TIME = 0x7fff0000,  // steps of one process
+    MAX_TIME = 0x3fff0000,  // steps of one process
 };
 
 // Steps are numbered by one counter for each process, from 1. Consecutive events with the same time

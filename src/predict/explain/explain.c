@@ -1,0 +1,96 @@
+#include "predict/explain/explain.h"
+
+#include "predict/explain/steering.h"
+
+enum { MAX_SHOWN_REVERSALS = 2 };
+
+static void list_locks(GArray *locks, const struct model *model, uint32_t node) {
+    FOR_EACH_HELD(hold, model, model->nodes[node].previous)
+        g_array_prepend_val(locks, model->objects[model->ops[hold->lock].object].value);
+}
+
+static struct prediction *describe(const struct model *model, struct candidate candidate) {
+    struct prediction *prediction = prediction_new(FAULT_USE_AFTER_FREE);
+    const struct block *block = model_block(model, model->ops[model->nodes[candidate.free].first_op].object);
+    prediction->has_block = true;
+    prediction->alloc = block->alloc;
+    prediction->free = block->free;
+    prediction->use = model_action(model, candidate.use);
+    list_locks(prediction->use_locks, model, candidate.use);
+    list_locks(prediction->free_locks, model, candidate.free);
+    return prediction;
+}
+
+struct prediction *explain_fault(const struct model *model, struct candidate candidate) {
+    struct prediction *prediction = describe(model, candidate);
+    prediction->happened = true;
+    return prediction;
+}
+
+void explain_step(GArray *steps, const struct model *model, uint32_t node, bool pauses) {
+    if (node != NONE && model->nodes[node].site)
+        g_array_append_val(steps, ((struct step){model_action(model, node), pauses}));
+}
+
+static bool is_shown(const GArray *conflicts, uint32_t node) {
+    unsigned shown = 0;
+    for (unsigned i = conflicts->len; i-- && shown < MAX_SHOWN_REVERSALS;) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        if (conflict->first < conflict->then)
+            continue;
+        if (conflict->first == node || conflict->then == node)
+            return true;
+        shown++;
+    }
+    return false;
+}
+
+// The user's first step that the schedule puts after something that was recorded later.
+static uint32_t find_pause(const struct model *model, const GArray *conflicts, uint32_t use) {
+    for (unsigned i = 0; i < conflicts->len; i++) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        if (conflict->first > conflict->then && model->nodes[conflict->then].thread == model->nodes[use].thread)
+            return conflict->then;
+    }
+    return use;
+}
+
+// The last hand-over that lets the freeing thread go ahead.
+static const struct conflict *find_go_ahead(const struct model *model, const GArray *conflicts, uint32_t free) {
+    for (unsigned i = conflicts->len; i--;) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        if (conflict->serves && conflict->then < free &&
+            model->nodes[conflict->then].thread == model->nodes[free].thread)
+            return conflict;
+    }
+    return NULL;
+}
+
+static void list_steps(GArray *steps, const struct model *model, struct candidate candidate,
+                       const GArray *schedule, const GArray *conflicts) {
+    uint32_t pause = find_pause(model, conflicts, candidate.use), last = model->nodes[pause].previous;
+    const struct conflict *go_ahead = find_go_ahead(model, conflicts, candidate.free);
+    bool has_paused = false;
+    for (unsigned i = 0; i < schedule->len; i++) {
+        uint32_t node = g_array_index(schedule, uint32_t, i);
+        bool matters = node == candidate.free || node == candidate.use || node == pause ||
+                       (go_ahead && (node == go_ahead->first || node == go_ahead->then)) ||
+                       (node >= pause && is_shown(conflicts, node));
+        if (matters && !has_paused && (last == NONE || node == pause)) {
+            explain_step(steps, model, pause, true);
+            has_paused = true;
+        }
+        if (matters)
+            explain_step(steps, model, node, false);
+        last = node == last ? NONE : last;
+    }
+}
+
+struct prediction *explain_schedule(const struct model *model, struct candidate candidate,
+                                    const GArray *schedule) {
+    struct prediction *prediction = describe(model, candidate);
+    g_autoptr(GArray) conflicts = conflicts_of(model, schedule);
+    list_steps(prediction->steps, model, candidate, schedule, conflicts);
+    prediction->steering = steering_for_schedule(model, prediction, schedule, conflicts);
+    return prediction;
+}

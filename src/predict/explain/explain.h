@@ -1,0 +1,15 @@
+// Turns a schedule into a prediction: a few steps for the user to read, and a plan for a re-run.
+#ifndef UFO_PREDICT_EXPLAIN_H
+#define UFO_PREDICT_EXPLAIN_H
+
+#include "predict/search/cut.h"
+
+struct prediction *explain_schedule(const struct model *model, struct candidate candidate,
+                                    const GArray *schedule);
+
+// For a use that was recorded after its free.
+struct prediction *explain_fault(const struct model *model, struct candidate candidate);
+
+void explain_step(GArray *steps, const struct model *model, uint32_t node, bool pauses);
+
+#endif

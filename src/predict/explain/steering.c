@@ -1,0 +1,134 @@
+#include "predict/explain/steering.h"
+
+enum { MAX_REVERSALS = 32, MAX_KEPT_ORDERS = 32 };
+
+// An object's latest operations that the next may conflict with.
+struct recent {
+    const struct op *change, *read;
+};
+
+struct conflict_search {
+    const struct model *model;
+    GArray *conflicts;
+    GHashTable *latest; // two threads -> the latest node of one that the other follows, + 1
+};
+
+static void add_conflict(struct conflict_search *search, const struct op *first, const struct op *then) {
+    const struct model *model = search->model;
+    if (!first || op_thread(model, first) == op_thread(model, then))
+        return;
+    void *pair = (void *)((uint64_t)op_thread(model, first) * MAX_THREADS + op_thread(model, then));
+    bool serves = (first->kind == OP_WRITE && then->kind == OP_READ) || (first->kind == OP_POST && then->kind == OP_TAKE);
+    bool is_implied = GPOINTER_TO_UINT(g_hash_table_lookup(search->latest, pair)) > first->node;
+    if (is_implied && !serves)
+        return;
+    if (!is_implied)
+        g_hash_table_insert(search->latest, pair, GUINT_TO_POINTER(first->node + 1));
+    g_array_append_val(search->conflicts, ((struct conflict){first->node, then->node, serves}));
+}
+
+static void note_op(struct conflict_search *search, struct recent *recent, const struct op *op) {
+    if (op->kind == OP_READ || op->kind == OP_WRITE || op->kind == OP_LOCK || op->kind == OP_TAKE ||
+        op->kind == OP_BUSY)
+        add_conflict(search, recent->change, op);
+    if (op->kind == OP_WRITE || op->kind == OP_UNLOCK)
+        add_conflict(search, recent->read, op);
+    if (op->kind == OP_READ || op->kind == OP_BUSY)
+        recent->read = op;
+    else
+        *recent = (struct recent){op, NULL};
+}
+
+GArray *conflicts_of(const struct model *model, const GArray *schedule) {
+    g_autofree struct recent *objects = g_new0(struct recent, model->object_count);
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    struct conflict_search search = {model, g_array_new(FALSE, FALSE, sizeof(struct conflict)), latest};
+    for (unsigned i = 0; i + 1 < schedule->len; i++)
+        FOR_EACH_OP(op, model, g_array_index(schedule, uint32_t, i))
+            if (op->object != NONE && op->kind != OP_DEAD)
+                note_op(&search, &objects[op->object], op);
+    return search.conflicts;
+}
+
+struct steering *steering_new(void) {
+    struct steering *steering = g_new0(struct steering, 1);
+    steering->plan.magic = PLAN_MAGIC;
+    return steering;
+}
+
+static struct plan_point point_of(const struct model *model, uint32_t node) {
+    if (node == NONE)
+        return (struct plan_point){0};
+    const struct node *step = &model->nodes[node];
+    return (struct plan_point){step->thread, step->site, plan_kind(step->kind), position_time(step->position)};
+}
+
+void steering_add(struct steering *steering, const struct model *model, uint32_t first, uint32_t then) {
+    struct plan *plan = &steering->plan;
+    if (then != NONE && model->nodes[then].is_point && (first == NONE || model->nodes[first].is_point) &&
+        plan->order_count < PLAN_MAX_ORDERS)
+        plan->orders[plan->order_count++] = (struct plan_order){point_of(model, first), point_of(model, then)};
+}
+
+static void add_latest(struct steering *steering, const struct model *model, const GArray *conflicts,
+                       bool reversed, unsigned limit) {
+    limit += steering->plan.order_count;
+    for (unsigned i = conflicts->len; i-- && steering->plan.order_count < limit;) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        if ((conflict->first > conflict->then) == reversed)
+            steering_add(steering, model, conflict->first, conflict->then);
+    }
+}
+
+// Each thread but the user stops where the schedule leaves it.
+static void add_stops(struct steering *steering, const struct model *model, const GArray *schedule,
+                      uint32_t user) {
+    g_autofree uint32_t *next = g_memdup2(model->first_nodes, model->threads * sizeof *next);
+    for (unsigned i = 0; i < schedule->len; i++) {
+        const struct node *node = &model->nodes[g_array_index(schedule, uint32_t, i)];
+        next[node->thread] = node->next;
+    }
+    for (uint32_t thread = 0; thread < model->threads; thread++) {
+        uint32_t node = next[thread];
+        while (node != NONE && !model->nodes[node].is_point)
+            node = model->nodes[node].next;
+        if (thread != user)
+            steering_add(steering, model, NONE, node);
+    }
+}
+
+// How often a hot access is logged varies from run to run more than synchronisation does.
+static uint32_t last_synchronisation(const struct model *model, uint32_t node) {
+    do
+        node = model->nodes[node].previous;
+    while (node != NONE && (!model->nodes[node].is_point || model->nodes[node].kind == EVENT_READ ||
+                            model->nodes[node].kind == EVENT_WRITE));
+    return node;
+}
+
+static site_id deferred_lock(const struct model *model, const GArray *conflicts, uint32_t use) {
+    for (unsigned i = 0; i < conflicts->len; i++) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        FOR_EACH_HELD(hold, model, conflict->first > conflict->then ? model->nodes[use].previous : NONE)
+            if (model->ops[hold->lock].node == conflict->then)
+                return model->nodes[conflict->then].site;
+    }
+    return 0;
+}
+
+struct steering *steering_for_schedule(const struct model *model, const struct prediction *prediction,
+                                       const GArray *schedule, const GArray *conflicts) {
+    struct steering *steering = steering_new();
+    uint32_t use = g_array_index(schedule, uint32_t, schedule->len - 1);
+    add_latest(steering, model, conflicts, true, MAX_REVERSALS);
+    steering->reversals = steering->plan.order_count;
+    add_latest(steering, model, conflicts, false, MAX_KEPT_ORDERS);
+    add_stops(steering, model, schedule, prediction->use.thread);
+    steering->plan.trap = (struct plan_trap){.alloc = prediction->alloc.site,
+                                             .use = prediction->use.site,
+                                             .free = prediction->free.site,
+                                             .lock = deferred_lock(model, conflicts, use),
+                                             .user = prediction->use.thread + 1,
+                                             .armed = point_of(model, last_synchronisation(model, use))};
+    return steering;
+}

@@ -1,0 +1,104 @@
+#include "predict/facts.h"
+
+#include <string.h>
+
+static struct thread_origin *origin(struct facts *facts, uint64_t thread) {
+    return &g_array_index(facts->analysis->threads, struct thread_origin, thread);
+}
+
+static void set_block(struct prediction *fault, const struct event *alloc, const struct event *free) {
+    fault->has_block = true;
+    fault->free = action_of(free);
+    fault->free.kind = EVENT_FREE;
+    fault->free.recorded = 0;
+    fault->alloc = alloc->time == free->time ? action_of(alloc) : (struct action){.kind = EVENT_ALLOC};
+    fault->alloc.address = free->address;
+    fault->alloc.size = free->size;
+}
+
+static void add_fault(struct facts *facts, const struct event *event) {
+    if (event->value >= FAULT_KINDS)
+        return;
+    struct prediction *fault = prediction_new(event->value);
+    fault->happened = true;
+    fault->use = action_of(event);
+    fault->use.kind = event->value == FAULT_DOUBLE_FREE ? EVENT_FREE
+                      : event->flags & FLAG_WRITE       ? EVENT_WRITE
+                                                        : EVENT_READ;
+    if (facts->freed.kind == EVENT_FREED && facts->freed.time == event->time)
+        set_block(fault, &facts->alloc, &facts->freed);
+    g_ptr_array_add(facts->analysis->predictions, fault);
+}
+
+static void add_incident(struct facts *facts, const struct event *event) {
+    GPtrArray *incidents = facts->analysis->incidents;
+    int signal = event->kind == EVENT_CRASH ? (int)event->value : 0;
+    struct incident *incident = incidents->len ? incidents->pdata[incidents->len - 1] : NULL;
+    if (!incident || signal || incident->signal) {
+        incident = g_new(struct incident, 1);
+        *incident = (struct incident){signal, g_array_new(FALSE, FALSE, sizeof(struct action))};
+        g_ptr_array_add(incidents, incident);
+    }
+    struct action place = action_of(event);
+    g_array_append_val(incident->threads, place);
+}
+
+void facts_add(struct facts *facts, const struct event *event) {
+    switch (event->kind) {
+    case EVENT_BEGIN:
+        origin(facts, event->thread)->key = event->value;
+        break;
+    case EVENT_CREATE:
+        origin(facts, event->value)->created = true;
+        origin(facts, event->value)->creation = action_of(event);
+        break;
+    case EVENT_NAME:
+        memcpy(origin(facts, event->thread)->name, (uint64_t[]){event->address, event->value}, 16);
+        break;
+    case EVENT_ALLOC:
+        facts->alloc = *event;
+        break;
+    case EVENT_FREED:
+        facts->freed = *event;
+        break;
+    case EVENT_FAULT:
+        add_fault(facts, event);
+        break;
+    case EVENT_CRASH:
+    case EVENT_STUCK:
+        add_incident(facts, event);
+        break;
+    default:
+        break;
+    }
+}
+
+struct block_search {
+    GPtrArray *faults;
+    struct event alloc;
+};
+
+static void match_frees(void *state, const struct event *events, size_t count) {
+    struct block_search *search = state;
+    for (const struct event *event = events; event < events + count; event++) {
+        if (event->kind == EVENT_ALLOC)
+            search->alloc = *event;
+        for (unsigned i = 0; event->kind == EVENT_FREE && i < search->faults->len; i++) {
+            struct prediction *fault = search->faults->pdata[i];
+            if (fault->use.address - event->address < MAX(event->size, 1) &&
+                event->time < position_time(fault->use.recorded))
+                set_block(fault, &search->alloc, event);
+        }
+    }
+}
+
+bool facts_find_blocks(struct analysis *analysis, const struct process *process, GError **error) {
+    g_autoptr(GPtrArray) faults = g_ptr_array_new();
+    for (unsigned i = 0; i < analysis->predictions->len; i++) {
+        struct prediction *fault = analysis->predictions->pdata[i];
+        if (!fault->has_block && fault->kind != FAULT_NULL_DEREFERENCE)
+            g_ptr_array_add(faults, fault);
+    }
+    struct block_search search = {.faults = faults};
+    return !faults->len || stream_events(process, MAX_TIME, match_frees, &search, error);
+}

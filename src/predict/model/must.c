@@ -1,0 +1,113 @@
+// Finds the links that every schedule keeps, and builds the two must-happen-before orders.
+#include "predict/model/loader.h"
+
+// The writes of one value to a variable, or the posts or signals of an object.
+struct sources {
+    uint32_t count;
+    uint32_t first; // a node
+    bool has_many_threads;
+};
+
+static void add_source(const struct model *model, struct sources *sources, const struct op *op) {
+    if (!sources->count++)
+        sources->first = op->node;
+    sources->has_many_threads |= model->nodes[sources->first].thread != op_thread(model, op);
+}
+
+static void force_read(const struct model *model, struct op *read, const struct sources *writes) {
+    const struct object *variable = &model->objects[read->object];
+    bool may_be_initial = variable->has_initial && variable->value == read->value;
+    uint32_t count = writes ? writes->count : 0;
+    bool all_are_own = count && !writes->has_many_threads &&
+                       model->nodes[writes->first].thread == op_thread(model, read);
+    if (!(read->flags & OP_KNOWN) || count + may_be_initial == 1 || all_are_own) {
+        read->flags |= OP_FORCED;
+        read->must = op_source(model, read);
+    } else if (count && !may_be_initial && !writes->has_many_threads) {
+        read->must = writes->first;
+    }
+}
+
+static void force_variable(struct model *model, uint32_t object, GHashTable *by_value) {
+    FOR_EACH_OP_ON(op, model, object) {
+        if (op->kind != OP_WRITE || !(op->flags & OP_KNOWN))
+            continue;
+        struct sources *writes = g_hash_table_lookup(by_value, &op->value);
+        if (!writes)
+            g_hash_table_insert(by_value, (void *)&op->value, writes = g_new0(struct sources, 1));
+        add_source(model, writes, op);
+    }
+    FOR_EACH_OP_ON(op, model, object)
+        if (op->kind == OP_READ)
+            force_read(model, (struct op *)op, g_hash_table_lookup(by_value, &op->value));
+    g_hash_table_remove_all(by_value);
+}
+
+// With one source thread, the Nth take of a thread needs its Nth post, and a wake its first signal.
+static void force_hand_overs(struct model *model, uint32_t object) {
+    struct sources sources = {0};
+    g_autoptr(GArray) posts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    FOR_EACH_OP_ON(op, model, object)
+        if (op->kind == OP_POST || op->kind == OP_SIGNAL) {
+            add_source(model, &sources, op);
+            g_array_append_val(posts, op->node);
+        }
+    if (sources.has_many_threads)
+        return;
+    g_autoptr(GHashTable) takes = g_hash_table_new(NULL, NULL);
+    uint64_t permits = model->objects[object].value;
+    FOR_EACH_OP_ON(op, model, object) {
+        void *thread = GUINT_TO_POINTER(op_thread(model, op));
+        uint32_t earlier = GPOINTER_TO_UINT(g_hash_table_lookup(takes, thread));
+        if (op->kind == OP_WAKE)
+            ((struct op *)op)->must = sources.first;
+        if (op->kind != OP_TAKE)
+            continue;
+        g_hash_table_insert(takes, thread, GUINT_TO_POINTER(earlier + 1));
+        if (earlier >= permits)
+            ((struct op *)op)->must = g_array_index(posts, uint32_t, earlier - permits);
+    }
+}
+
+static uint32_t needed_node(const struct model *model, const struct op *op, bool pinned) {
+    if (op->kind == OP_AFTER)
+        return op->other;
+    bool is_served = op->kind == OP_READ || op->kind == OP_TAKE || op->kind == OP_WAKE || op->kind == OP_BUSY;
+    return pinned && is_served ? op_source(model, op) : op->must;
+}
+
+static struct order *build_order(const struct model *model, bool pinned) {
+    struct order *order = order_new(model->threads, false);
+    g_autoptr(GHashTable) locks =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lock_history_release);
+    for (const struct op *op = model->ops; op < model->ops + model->op_count; op++) {
+        uint32_t thread = op_thread(model, op), needed = needed_node(model, op, pinned);
+        if (needed < op->node)
+            order_add(order, thread, op->node + 1, model->nodes[needed].thread, needed + 1);
+        if (op->kind != OP_LOCK && op->kind != OP_UNLOCK)
+            continue;
+        struct lock_history *lock = g_hash_table_lookup(locks, GUINT_TO_POINTER(op->object));
+        if (!lock)
+            g_hash_table_insert(locks, GUINT_TO_POINTER(op->object), lock = lock_history_new());
+        if (op->kind == OP_LOCK)
+            order_lock(order, lock, thread, op->node + 1, op->flags & OP_SHARED);
+        else
+            order_unlock(order, lock, thread, op->node + 1);
+    }
+    return order;
+}
+
+void model_order(struct model *model) {
+    g_autoptr(GHashTable) by_value = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    for (uint32_t object = 0; object < model->object_count; object++) {
+        enum object_kind kind = model->objects[object].kind;
+        if (model->objects[object].first == model->objects[object + 1].first)
+            continue;
+        if (kind == OBJECT_VARIABLE)
+            force_variable(model, object, by_value);
+        else if (kind == OBJECT_SEMAPHORE || kind == OBJECT_CONDITION)
+            force_hand_overs(model, object);
+    }
+    model->forced = build_order(model, false);
+    model->pinned = build_order(model, true);
+}

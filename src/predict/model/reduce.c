@@ -1,0 +1,130 @@
+// Tier 1 in memory: removes what cannot change whether a schedule exists.
+#include "predict/model/loader.h"
+
+struct census {
+    bool has_many_threads;
+    uint32_t writes;
+    bool may_read_initial;
+};
+
+static struct census count_ops(const struct model *model, uint32_t object) {
+    const struct object *variable = &model->objects[object];
+    struct census census = {0};
+    uint32_t thread = NONE;
+    FOR_EACH_OP_ON(op, model, object) {
+        census.has_many_threads |= thread != NONE && thread != op_thread(model, op);
+        thread = op_thread(model, op);
+        census.writes += op->kind == OP_WRITE;
+        census.may_read_initial |=
+            op->kind == OP_READ && (op->link == NONE || (op->flags & OP_KNOWN && variable->has_initial &&
+                                                         op->value == variable->value));
+    }
+    return census;
+}
+
+// An object that one thread has to itself goes. A variable with one write becomes plain order.
+static void reduce_object(struct model *model, uint32_t object) {
+    struct census census = count_ops(model, object);
+    bool is_variable = model->objects[object].kind == OBJECT_VARIABLE;
+    bool is_idle = !census.has_many_threads || (is_variable && !census.writes);
+    if (!is_idle && (!is_variable || census.writes > 1 || census.may_read_initial))
+        return;
+    for (uint32_t at = model->objects[object].first; at < model->objects[object + 1].first; at++) {
+        struct op *op = &model->ops[model->object_ops[at]];
+        uint32_t source = op->kind == OP_READ && !is_idle ? op_source(model, op) : NONE;
+        bool orders = source != NONE && model->nodes[source].thread != op_thread(model, op);
+        *op = (struct op){orders ? OP_AFTER : OP_DEAD, 0, op->node, NONE, NONE, source, NONE, 0};
+    }
+}
+
+static void drop_implied_order(struct model *model) {
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    for (struct op *op = model->ops; op < model->ops + model->op_count; op++) {
+        if (op->kind != OP_AFTER)
+            continue;
+        void *pair = (void *)((uint64_t)op_thread(model, op) * MAX_THREADS + model->nodes[op->other].thread);
+        struct op *earlier = g_hash_table_lookup(latest, pair);
+        if (earlier && earlier->other >= op->other) {
+            op->kind = OP_DEAD;
+            continue;
+        }
+        if (earlier && earlier->node == op->node)
+            earlier->kind = OP_DEAD;
+        g_hash_table_insert(latest, pair, op);
+    }
+}
+
+static bool *find_targets(const struct model *model) {
+    bool *is_target = g_new0(bool, model->node_count + 1);
+    for (const struct op *op = model->ops; op < model->ops + model->op_count; op++)
+        if (op->kind != OP_DEAD && op->other != NONE)
+            is_target[op->other] = true;
+    return is_target;
+}
+
+// The node's only live operation; NULL if it has none or several.
+static struct op *sole_op(const struct model *model, uint32_t node, unsigned *count) {
+    struct op *sole = NULL;
+    *count = 0;
+    FOR_EACH_OP(op, model, node)
+        if (op->kind != OP_DEAD && ++*count)
+            sole = op;
+    return *count == 1 ? sole : NULL;
+}
+
+enum { RECENT_OPS = 32 };
+
+// The operations of a thread since it last did anything that another could tell from the rest.
+struct quiet_run {
+    struct op *uses[RECENT_OPS];
+    unsigned use_count;
+    struct op *sync[3]; // the latest locks and unlocks, newest first
+};
+
+static bool repeats_use(const struct model *model, struct quiet_run *run, struct op *use) {
+    for (unsigned i = 0; i < MIN(run->use_count, RECENT_OPS); i++)
+        if (run->uses[i]->object == use->object &&
+            model->nodes[run->uses[i]->node].site == model->nodes[use->node].site)
+            return true;
+    run->uses[run->use_count++ % RECENT_OPS] = use;
+    return false;
+}
+
+// Of two empty sections in a row on one lock, the second adds nothing.
+static void merge_sections(const struct model *model, struct quiet_run *run, struct op *op) {
+    struct op **sync = run->sync;
+    if (op->kind == OP_UNLOCK && sync[2] && sync[0] == &model->ops[op->link] &&
+        sync[1]->kind == OP_UNLOCK && sync[2] == &model->ops[sync[1]->link] &&
+        sync[2]->object == op->object && sync[2]->flags == sync[0]->flags) {
+        op->kind = sync[0]->kind = OP_DEAD;
+        *run = (struct quiet_run){.sync = {sync[1], sync[2]}};
+        return;
+    }
+    *run = (struct quiet_run){.sync = {op, sync[0], sync[1]}};
+}
+
+static void merge_repeats(struct model *model, uint32_t thread, const bool *is_target) {
+    struct quiet_run run = {0};
+    for (uint32_t node = model->first_nodes[thread]; node != NONE; node = model->nodes[node].next) {
+        unsigned count;
+        struct op *op = sole_op(model, node, &count);
+        if (is_target[node] || (count && !op)) {
+            run = (struct quiet_run){0};
+        } else if (op && op->kind == OP_USE) {
+            run.sync[0] = run.sync[1] = run.sync[2] = NULL;
+            if (repeats_use(model, &run, op))
+                op->kind = OP_DEAD;
+        } else if (op) {
+            merge_sections(model, &run, op);
+        }
+    }
+}
+
+void model_reduce(struct model *model) {
+    for (uint32_t object = 0; object < model->object_count; object++)
+        reduce_object(model, object);
+    drop_implied_order(model);
+    g_autofree bool *is_target = find_targets(model);
+    for (uint32_t thread = 0; thread < model->threads; thread++)
+        merge_repeats(model, thread, is_target);
+}

@@ -1,0 +1,217 @@
+#include "predict/order/order.h"
+
+enum {
+    CLOCKS_KEPT = 1 << 16,   // for each thread, when the order forgets
+    SECTIONS_KEPT = 1 << 14, // for each thread and lock
+    LOCK_USERS_KEPT = 16,    // always: the lock rule then costs the same with any number of threads
+};
+
+struct past_clock {
+    uint32_t position; // from which it holds
+    struct clock *clock;
+};
+
+struct lock_user {
+    uint32_t thread;
+    GArray *sections;
+};
+
+struct lock_history {
+    unsigned references;
+    unsigned count, next_evicted;
+    struct lock_user users[LOCK_USERS_KEPT];
+};
+
+struct order *order_new(uint32_t threads, bool forgets) {
+    struct order *order = g_new(struct order, 1);
+    *order = (struct order){0, threads, forgets, g_new0(struct order_thread, threads)};
+    while (threads > (uint64_t)CLOCK_WIDTH << order->height * CLOCK_BITS)
+        order->height++;
+    return order;
+}
+
+static void drop_clocks(const struct order *order, GArray *past, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        clock_release(g_array_index(past, struct past_clock, i).clock, order->height);
+    g_array_remove_range(past, 0, count);
+}
+
+void order_free(struct order *order) {
+    for (struct order_thread *thread = order->threads; thread < order->threads + order->thread_count;
+         thread++) {
+        if (thread->past) {
+            drop_clocks(order, thread->past, thread->past->len);
+            g_array_unref(thread->past);
+        }
+        for (unsigned i = 0; thread->held && i < thread->held->len; i++)
+            lock_history_release(g_array_index(thread->held, struct held, i).history);
+        g_clear_pointer(&thread->held, g_array_unref);
+    }
+    g_free(order->threads);
+    g_free(order);
+}
+
+// The last element that starts at or before a position, which is each one's first member; NULL if
+// there is none. Most questions are about the recent past, so the search starts from the end.
+static inline const void *latest_by(const GArray *array, size_t size, uint32_t position) {
+#define START(index) (*(const uint32_t *)(array->data + (index)*size))
+    size_t high = array ? array->len : 0, low = high;
+    for (size_t stride = 1; low && START(low - 1) > position; stride *= 2) {
+        high = low - 1;
+        low = low > stride ? low - stride : 0;
+    }
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (START(middle) <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? array->data + (low - 1) * size : NULL;
+#undef START
+}
+
+static struct clock *clock_at(const struct order *order, uint32_t thread, uint32_t position) {
+    const struct past_clock *past = latest_by(order->threads[thread].past, sizeof *past, position);
+    return past ? past->clock : NULL;
+}
+
+uint32_t order_reach_at(const struct order *order, uint32_t thread, uint32_t position,
+                        uint32_t other) {
+    return thread == other ? position
+                           : clock_get(clock_at(order, thread, position), order->height, other);
+}
+
+void order_raise(const struct order *order, uint32_t thread, uint32_t position,
+                 uint32_t *positions) {
+    clock_raise(clock_at(order, thread, position), order->height, positions);
+    positions[thread] = MAX(positions[thread], position);
+}
+
+static void follow(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
+                   uint32_t earlier) {
+    struct order_thread *state = &order->threads[thread];
+    state->clock =
+        clock_join(state->clock, clock_at(order, other, earlier), order->height, other, earlier);
+    if (!state->past)
+        state->past = g_array_new(FALSE, FALSE, sizeof(struct past_clock));
+    GArray *past = state->past;
+    struct past_clock *last = past->len ? &g_array_index(past, struct past_clock, past->len - 1) : NULL;
+    if (last && last->position >= position) {
+        clock_release(last->clock, order->height);
+        last->clock = state->clock;
+        return;
+    }
+    if (order->forgets && past->len == 2 * CLOCKS_KEPT)
+        drop_clocks(order, past, CLOCKS_KEPT);
+    g_array_append_val(past, ((struct past_clock){position, state->clock}));
+}
+
+static const struct section *section_at(const struct lock_user *user, uint32_t position) {
+    const struct section *section = latest_by(user->sections, sizeof *section, position);
+    return section && position < section->unlock ? section : NULL;
+}
+
+static bool finish_sections(struct order *order, const struct held *held, uint32_t thread,
+                            uint32_t position) {
+    bool changed = false;
+    for (unsigned i = 0; i < held->history->count; i++) {
+        const struct lock_user *user = &held->history->users[i];
+        const struct section *section = section_at(user, order_reach(order, thread, user->thread));
+        if (section && !(section->shared && held->shared)) {
+            follow(order, thread, position, user->thread, section->unlock);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+static void apply_lock_rule(struct order *order, uint32_t thread, uint32_t position) {
+    const GArray *held = order->threads[thread].held;
+    for (bool changed = held; changed;) {
+        changed = false;
+        for (unsigned i = 0; i < held->len; i++)
+            changed |= finish_sections(order, &g_array_index(held, struct held, i), thread, position);
+    }
+}
+
+void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
+                      uint32_t earlier) {
+    follow(order, thread, position, other, earlier);
+    apply_lock_rule(order, thread, position);
+}
+
+struct lock_history *lock_history_new(void) {
+    struct lock_history *history = g_new0(struct lock_history, 1);
+    history->references = 1;
+    return history;
+}
+
+void lock_history_release(struct lock_history *history) {
+    if (!history || --history->references)
+        return;
+    for (unsigned i = 0; i < history->count; i++)
+        g_array_unref(history->users[i].sections);
+    g_free(history);
+}
+
+const struct section *lock_history_find(const struct lock_history *history, uint32_t thread,
+                                        uint32_t position) {
+    for (unsigned i = 0; i < history->count; i++)
+        if (history->users[i].thread == thread)
+            return section_at(&history->users[i], position);
+    return NULL;
+}
+
+static GArray *sections_of(struct lock_history *history, uint32_t thread) {
+    for (unsigned i = 0; i < history->count; i++)
+        if (history->users[i].thread == thread)
+            return history->users[i].sections;
+    if (history->count < LOCK_USERS_KEPT) {
+        history->users[history->count] =
+            (struct lock_user){thread, g_array_new(FALSE, FALSE, sizeof(struct section))};
+        return history->users[history->count++].sections;
+    }
+    struct lock_user *user = &history->users[history->next_evicted++ % LOCK_USERS_KEPT];
+    user->thread = thread;
+    return g_array_set_size(user->sections, 0);
+}
+
+static struct held *find_held(GArray *held, const struct lock_history *history) {
+    for (unsigned i = held ? held->len : 0; i--;)
+        if (g_array_index(held, struct held, i).history == history)
+            return &g_array_index(held, struct held, i);
+    return NULL;
+}
+
+void order_lock(struct order *order, struct lock_history *history, uint32_t thread,
+                uint32_t position, bool shared) {
+    struct order_thread *state = &order->threads[thread];
+    struct held *again = find_held(state->held, history);
+    if (again) {
+        again->depth++;
+        return;
+    }
+    if (!state->held)
+        state->held = g_array_new(FALSE, FALSE, sizeof(struct held));
+    struct held held = {history, position, 1, shared};
+    history->references++;
+    g_array_append_val(state->held, held);
+    if (finish_sections(order, &held, thread, position))
+        apply_lock_rule(order, thread, position);
+}
+
+bool order_unlock(struct order *order, struct lock_history *history, uint32_t thread,
+                  uint32_t position) {
+    GArray *all = order->threads[thread].held;
+    struct held *held = find_held(all, history);
+    if (!held || --held->depth)
+        return held;
+    GArray *sections = sections_of(history, thread);
+    if (order->forgets && sections->len == 2 * SECTIONS_KEPT)
+        g_array_remove_range(sections, 0, SECTIONS_KEPT);
+    g_array_append_val(sections, ((struct section){held->since, position, held->shared}));
+    g_array_remove_index(all, held - (struct held *)all->data);
+    lock_history_release(history);
+    return true;
+}

@@ -1,0 +1,78 @@
+// Must-happen-before: for each position in a thread, the positions of the others that every schedule
+// runs before it. Positions are the caller's, from 1, and are fed in recorded order.
+//
+// The order in which a lock was taken counts for nothing by itself. But if a thread holds a lock
+// and must follow part of another's section on it, it must follow all of that section.
+#ifndef UFO_PREDICT_ORDER_H
+#define UFO_PREDICT_ORDER_H
+
+#include "predict/order/clock.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct section {
+    uint32_t lock, unlock;
+    bool shared;
+};
+
+struct held {
+    struct lock_history *history;
+    uint32_t since;
+    uint32_t depth;
+    bool shared;
+};
+
+struct order_thread {
+    struct clock *clock;
+    GArray *past; // its earlier clocks
+    GArray *held; // of struct held
+};
+
+struct order {
+    unsigned height;
+    uint32_t thread_count;
+    bool forgets;
+    struct order_thread *threads;
+};
+
+// With `forgets`, memory stays bounded, and an edge from long ago brings less along with it.
+struct order *order_new(uint32_t threads, bool forgets);
+void order_free(struct order *order);
+
+// The latest position of `other` that the thread must now follow; 0 if none.
+static inline uint32_t order_reach(const struct order *order, uint32_t thread, uint32_t other) {
+    return thread == other ? UINT32_MAX : clock_get(order->threads[thread].clock, order->height, other);
+}
+
+void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
+                      uint32_t earlier);
+
+// From `position` on, the thread must follow position `earlier` of the other.
+static inline void order_add(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
+                             uint32_t earlier) {
+    if (order_reach(order, thread, other) < earlier)
+        order_add_slowly(order, thread, position, other, earlier);
+}
+
+// These only read, so several threads may call them at once.
+uint32_t order_reach_at(const struct order *order, uint32_t thread, uint32_t position,
+                        uint32_t other);
+// Raises each thread's element to what this position must follow, itself included.
+void order_raise(const struct order *order, uint32_t thread, uint32_t position, uint32_t *positions);
+
+// The sections of one lock. The order keeps a reference while a thread holds the lock.
+struct lock_history *lock_history_new(void);
+void lock_history_release(struct lock_history *history);
+
+// The thread's finished section on the lock that holds a position; NULL if there is none.
+const struct section *lock_history_find(const struct lock_history *history, uint32_t thread,
+                                        uint32_t position);
+
+void order_lock(struct order *order, struct lock_history *history, uint32_t thread,
+                uint32_t position, bool shared);
+// False if the thread does not hold the lock.
+bool order_unlock(struct order *order, struct lock_history *history, uint32_t thread,
+                  uint32_t position);
+
+#endif

@@ -1,0 +1,130 @@
+#include "predict/predict.h"
+
+#include "predict/explain/steering.h"
+#include "predict/facts.h"
+#include "predict/search/search.h"
+#include "predict/sieve/sieve.h"
+
+enum {
+    // A trace this small goes to the search whole, where any write of equal value can serve a read.
+    SMALL_TRACE = 30000,
+    // In steps: how much of a longer trace is loaded around the sieve's suspects.
+    SCOPE_MARGIN = 20000,
+    USUAL_SCOPE = 1 << 20,
+    WIDEST_SCOPE = 1 << 23,
+    MAX_SCOPES = 32,
+};
+
+struct job {
+    const struct process *process;
+    struct predict_options options;
+    struct facts facts;
+    struct sieve *sieve;
+    uint32_t last_time;
+    GError *error;
+};
+
+static void survey(void *state, const struct event *events, size_t count) {
+    struct job *job = state;
+    for (const struct event *event = events; event < events + count; event++) {
+        facts_add(&job->facts, event);
+        if (job->sieve)
+            sieve_add(job->sieve, event);
+    }
+    job->last_time = count ? events[count - 1].time : job->last_time;
+    if (job->options.events_read)
+        *job->options.events_read += count;
+}
+
+static uint64_t search_scope(struct job *job, const struct model_scope *scope) {
+    struct model *model = model_load(job->process, scope, &job->error);
+    if (!model)
+        return 0;
+    uint64_t candidates = search_model(model, &job->options, job->process->exact, job->facts.analysis);
+    model_free(model);
+    return candidates;
+}
+
+static uint32_t scope_start(uint32_t time) {
+    return time > SCOPE_MARGIN ? time - SCOPE_MARGIN : 1;
+}
+
+// Takes as many suspects, from the first on, as fit in one scope, and returns the next.
+static unsigned search_suspects(struct job *job, const GArray *suspects, unsigned first) {
+    g_autoptr(GHashTable) frees = g_hash_table_new(NULL, NULL);
+    struct model_scope scope = {UINT32_MAX, 0, frees, true};
+    unsigned next = first;
+    for (; next < suspects->len; next++) {
+        const struct suspect *suspect = &g_array_index(suspects, struct suspect, next);
+        uint32_t start = MIN(scope.first_time, scope_start(suspect->use_time));
+        uint32_t end = suspect->free_time + SCOPE_MARGIN;
+        if (next > first && end - start > MAX(USUAL_SCOPE, scope.last_time - scope.first_time + SCOPE_MARGIN))
+            break;
+        scope.first_time = start;
+        scope.last_time = end;
+        g_hash_table_add(frees, (void *)suspect->address);
+    }
+    if (scope.last_time - scope.first_time > WIDEST_SCOPE)
+        job->facts.analysis->undecided += next - first;
+    else
+        search_scope(job, &scope);
+    return next;
+}
+
+static void search_sieved(struct job *job) {
+    struct analysis *analysis = job->facts.analysis;
+    g_autoptr(GArray) suspects = sieve_finish(job->sieve, &analysis->candidates);
+    for (unsigned i = suspects->len; i--;)
+        if (!search_is_in_shard(&job->options, g_array_index(suspects, struct suspect, i).free_site))
+            g_array_remove_index(suspects, i);
+    // Every shard sieves the whole trace, and the first counts for all.
+    analysis->candidates *= job->options.shard <= 1;
+    unsigned next = 0;
+    for (int scopes = 0; next < suspects->len && scopes < MAX_SCOPES && !job->error; scopes++)
+        next = search_suspects(job, suspects, next);
+    analysis->undecided += suspects->len - next;
+}
+
+static void predict_process(void *data, void *unused) {
+    (void)unused;
+    struct job *job = data;
+    const struct process *process = job->process;
+    struct analysis *analysis = job->facts.analysis;
+    if (!process->exact && process->events > SMALL_TRACE && process->threads > 1)
+        job->sieve = sieve_new(process->threads);
+    if (stream_events(process, MAX_TIME, survey, job, &job->error))
+        facts_find_blocks(analysis, process, &job->error);
+    if (job->sieve)
+        search_sieved(job);
+    else if (!job->error && process->threads > 1)
+        analysis->candidates = search_scope(job, &(struct model_scope){1, MAX_TIME, NULL, true});
+    if (!job->error)
+        steering_resolve(analysis, process, &job->error);
+}
+
+GPtrArray *predict_trace(const struct trace *trace, const struct predict_options *options,
+                         GError **error) {
+    unsigned count = trace->processes->len, workers = CLAMP(count, 1, MAX(options->jobs, 1));
+    g_autofree struct job *jobs = g_new0(struct job, count);
+    g_autoptr(GPtrArray) analyses = g_ptr_array_new_with_free_func((GDestroyNotify)analysis_free);
+    GThreadPool *pool = workers > 1 ? g_thread_pool_new(predict_process, NULL, (int)workers, TRUE, NULL) : NULL;
+    for (unsigned i = 0; i < count; i++) {
+        const struct process *process = trace->processes->pdata[i];
+        jobs[i] = (struct job){process, *options, .facts.analysis = analysis_new(process->threads)};
+        jobs[i].options.jobs = options->jobs / workers;
+        g_ptr_array_add(analyses, jobs[i].facts.analysis);
+        if (pool)
+            g_thread_pool_push(pool, &jobs[i], NULL);
+        else
+            predict_process(&jobs[i], NULL);
+    }
+    if (pool)
+        g_thread_pool_free(pool, FALSE, TRUE);
+    bool is_damaged = false;
+    for (unsigned i = 0; i < count; i++)
+        if (jobs[i].error) {
+            g_propagate_error(is_damaged ? NULL : error, jobs[i].error);
+            is_damaged = true;
+        }
+    return is_damaged ? NULL : g_steal_pointer(&analyses);
+}

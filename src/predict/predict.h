@@ -1,0 +1,21 @@
+// Trace in, predictions with checked schedules out. Runs no program and prints nothing.
+// docs/prediction.md describes the model and the tiers.
+#ifndef UFO_PREDICT_PREDICT_H
+#define UFO_PREDICT_PREDICT_H
+
+#include "predict/prediction.h"
+#include "trace/trace.h"
+
+struct predict_options {
+    double solver_seconds; // for one query
+    unsigned jobs;
+    unsigned shard, shards; // do only this part of the work, from 1; shards is 0 for all of it
+    bool guess;             // also propose schedules that are worth exploring
+    _Atomic uint64_t *events_read; // if not NULL, counts up as the analysis goes
+};
+
+// One struct analysis for each process, in the trace's order. NULL if the trace is damaged.
+GPtrArray *predict_trace(const struct trace *trace, const struct predict_options *options,
+                         GError **error);
+
+#endif

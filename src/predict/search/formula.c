@@ -1,0 +1,270 @@
+#include "predict/search/formula.h"
+
+#include <z3.h>
+
+struct formula {
+    const struct window *window;
+    const struct model *model;
+    Z3_context z3;
+    Z3_solver solver;
+    Z3_ast yes, no, zero;
+    Z3_ast *times;   // by node; NULL unless it is open
+    uint32_t *ranks; // by node: its place among the frozen, from 1
+    // The operations on the current object that can matter to an open one.
+    const struct op **ops;
+    size_t op_count;
+};
+
+static Z3_ast truth(const struct formula *formula, bool value) {
+    return value ? formula->yes : formula->no;
+}
+
+static Z3_ast either(const struct formula *formula, Z3_ast a, Z3_ast b) {
+    if (a == formula->yes || b == formula->no)
+        return a;
+    return b == formula->yes || a == formula->no ? b : Z3_mk_or(formula->z3, 2, (Z3_ast[]){a, b});
+}
+
+static Z3_ast both(const struct formula *formula, Z3_ast a, Z3_ast b) {
+    if (a == formula->no || b == formula->yes)
+        return a;
+    return b == formula->no || a == formula->yes ? b : Z3_mk_and(formula->z3, 2, (Z3_ast[]){a, b});
+}
+
+static Z3_ast negation(const struct formula *formula, Z3_ast a) {
+    return a == formula->yes || a == formula->no ? truth(formula, a == formula->no)
+                                                 : Z3_mk_not(formula->z3, a);
+}
+
+static bool is_open(const struct formula *formula, uint32_t node) {
+    return node != NONE && formula->times[node];
+}
+
+static bool is_frozen(const struct formula *formula, uint32_t node) {
+    return node != NONE && formula->ranks[node];
+}
+
+static Z3_ast runs(const struct formula *formula, uint32_t node) {
+    return is_open(formula, node) ? Z3_mk_lt(formula->z3, formula->times[node], formula->zero)
+                                  : truth(formula, is_frozen(formula, node));
+}
+
+// A node that is left out, or is NONE, comes after everything.
+static Z3_ast before(const struct formula *formula, uint32_t a, uint32_t b) {
+    if (is_frozen(formula, a))
+        return truth(formula, !is_frozen(formula, b) || formula->ranks[a] < formula->ranks[b]);
+    if (!is_open(formula, a) || !is_open(formula, b))
+        return truth(formula, is_open(formula, a) && !is_frozen(formula, b));
+    if (formula->model->nodes[a].thread == formula->model->nodes[b].thread)
+        return truth(formula, a < b);
+    return Z3_mk_lt(formula->z3, formula->times[a], formula->times[b]);
+}
+
+static Z3_ast op_before(const struct formula *formula, const struct op *a, const struct op *b) {
+    return a->node == b->node ? truth(formula, a < b) : before(formula, a->node, b->node);
+}
+
+static void require(const struct formula *formula, uint32_t node, Z3_ast condition) {
+    if (condition != formula->yes)
+        Z3_solver_assert(formula->z3, formula->solver,
+                         either(formula, negation(formula, runs(formula, node)), condition));
+}
+
+#define FOR_EACH_RELEVANT(op, formula, wanted)                                                     \
+    for (const struct op **op##_at = (formula)->ops, *op;                                          \
+         op##_at < (formula)->ops + (formula)->op_count && (op = *op##_at); op##_at++)             \
+        if (op->kind == (wanted))
+
+// A NULL write is the initial value.
+static Z3_ast reads_from(const struct formula *formula, const struct op *read, const struct op *write) {
+    Z3_ast clause = write ? op_before(formula, write, read) : formula->yes;
+    FOR_EACH_RELEVANT(other, formula, OP_WRITE)
+        if (other != write && clause != formula->no)
+            clause = both(formula, clause,
+                          either(formula, write ? op_before(formula, other, write) : formula->no,
+                                 op_before(formula, read, other)));
+    return clause;
+}
+
+static Z3_ast has_its_value(const struct formula *formula, const struct op *read) {
+    const struct object *variable = &formula->model->objects[read->object];
+    bool is_known = read->flags & OP_KNOWN;
+    Z3_ast clause = read->link == NONE || (is_known && variable->has_initial && variable->value == read->value)
+                        ? reads_from(formula, read, NULL)
+                        : formula->no;
+    FOR_EACH_RELEVANT(write, formula, OP_WRITE)
+        if ((uint32_t)(write - formula->model->ops) == read->link ||
+            (is_known && write->flags & OP_KNOWN && write->value == read->value))
+            clause = either(formula, clause, reads_from(formula, read, write));
+    return clause;
+}
+
+static void require_guard(const struct formula *formula, const struct op *guard) {
+    const struct model *model = formula->model;
+    const GArray *open = formula->window->open;
+    FOR_EACH_RELEVANT(write, formula, OP_WRITE)
+        for (unsigned i = 0; op_thread(model, write) != op_thread(model, guard) && i < open->len; i++) {
+            uint32_t node = g_array_index(open, uint32_t, i);
+            if (model->nodes[node].thread == op_thread(model, guard) && node > guard->node &&
+                node <= guard->other)
+                require(formula, node,
+                        either(formula, before(formula, write->node, guard->node),
+                               before(formula, node, write->node)));
+        }
+}
+
+static void require_exclusion(const struct formula *formula, const struct op *lock) {
+    const struct model *model = formula->model;
+    FOR_EACH_RELEVANT(other, formula, OP_LOCK)
+        if (op_thread(model, other) != op_thread(model, lock) && locks_conflict(lock, other) &&
+            (other < lock || is_frozen(formula, other->node)))
+            require(formula, lock->node,
+                    either(formula, negation(formula, runs(formula, other->node)),
+                           either(formula, before(formula, op_source(model, other), lock->node),
+                                  before(formula, op_source(model, lock), other->node))));
+}
+
+static Z3_ast is_held(const struct formula *formula, const struct op *busy) {
+    Z3_ast clause = formula->no;
+    FOR_EACH_RELEVANT(lock, formula, OP_LOCK)
+        clause = either(formula, clause,
+                        both(formula, op_before(formula, lock, busy),
+                             before(formula, busy->node, op_source(formula->model, lock))));
+    return clause;
+}
+
+static Z3_ast is_signalled(const struct formula *formula, const struct op *wake) {
+    Z3_ast clause = formula->no;
+    FOR_EACH_RELEVANT(signal, formula, OP_SIGNAL)
+        clause = either(formula, clause,
+                        both(formula, before(formula, wake->other, signal->node),
+                             op_before(formula, signal, wake)));
+    return clause;
+}
+
+// Each post before it counts for it, and so does each other take after it.
+static Z3_ast has_permit(const struct formula *formula, const struct op *take, int64_t permits) {
+    Z3_ast *terms = g_new(Z3_ast, formula->op_count);
+    unsigned count = 0;
+    int64_t needed = 1 - permits;
+    FOR_EACH_RELEVANT(post, formula, OP_POST)
+        terms[count++] = op_before(formula, post, take);
+    FOR_EACH_RELEVANT(other, formula, OP_TAKE)
+        if (other != take) {
+            terms[count++] = op_before(formula, take, other);
+            needed++;
+        }
+    Z3_ast clause = needed <= 0 || needed > count ? truth(formula, needed <= 0)
+                                                  : Z3_mk_atleast(formula->z3, count, terms, needed);
+    g_free(terms);
+    return clause;
+}
+
+// Of the frozen operations, only what is still in force. Returns a semaphore's count after them.
+static int64_t gather(struct formula *formula, uint32_t object) {
+    const struct model *model = formula->model;
+    const struct op *last = NULL;
+    int64_t permits = (int64_t)model->objects[object].value;
+    formula->op_count = 0;
+    FOR_EACH_OP_ON(op, model, object) {
+        bool frozen = is_frozen(formula, op->node);
+        if (frozen && (op->kind == OP_POST || op->kind == OP_TAKE))
+            permits += op->kind == OP_POST ? 1 : -1;
+        if (frozen && (op->kind == OP_WRITE || op->kind == OP_SIGNAL) &&
+            (!last || formula->ranks[last->node] <= formula->ranks[op->node]))
+            last = op;
+        if (is_open(formula, op->node) ||
+            (frozen && op->kind == OP_LOCK && !is_frozen(formula, op_source(model, op))))
+            formula->ops[formula->op_count++] = op;
+    }
+    if (last)
+        formula->ops[formula->op_count++] = last;
+    return permits;
+}
+
+static void require_object(struct formula *formula, uint32_t object) {
+    const struct model *model = formula->model;
+    int64_t permits = gather(formula, object);
+    FOR_EACH_OP_ON(op, model, object) {
+        if (op->flags & OP_GUARD && runs(formula, op->node) != formula->no && !is_frozen(formula, op->other))
+            require_guard(formula, op);
+        if (!is_open(formula, op->node))
+            continue;
+        if (op->kind == OP_READ)
+            require(formula, op->node, has_its_value(formula, op));
+        else if (op->kind == OP_LOCK)
+            require_exclusion(formula, op);
+        else if (op->kind == OP_BUSY)
+            require(formula, op->node, is_held(formula, op));
+        else if (op->kind == OP_WAKE)
+            require(formula, op->node, is_signalled(formula, op));
+        else if (op->kind == OP_TAKE)
+            require(formula, op->node, has_permit(formula, op, permits));
+        else if (op->kind == OP_USE)
+            require(formula, op->node, before(formula, op->node, model_block(model, object)->free_node));
+    }
+}
+
+static void require_window(struct formula *formula) {
+    const struct model *model = formula->model;
+    const struct window *window = formula->window;
+    bool *is_done = g_new0(bool, model->object_count);
+    for (unsigned i = 0; i < window->open->len; i++) {
+        uint32_t node = g_array_index(window->open, uint32_t, i), previous = model->nodes[node].previous;
+        if (is_open(formula, previous))
+            Z3_solver_assert(formula->z3, formula->solver,
+                             Z3_mk_lt(formula->z3, formula->times[previous], formula->times[node]));
+        FOR_EACH_OP(op, model, node) {
+            if (op->kind == OP_AFTER)
+                require(formula, node, before(formula, op->other, node));
+            if (op->object != NONE && !is_done[op->object]) {
+                is_done[op->object] = true;
+                require_object(formula, op->object);
+            }
+        }
+    }
+    uint32_t last = model->nodes[window->candidate.use].previous;
+    Z3_solver_assert(formula->z3, formula->solver,
+                     both(formula, runs(formula, window->candidate.free),
+                          last == NONE ? formula->yes : runs(formula, last)));
+    g_free(is_done);
+}
+
+static struct formula formula_new(const struct window *window) {
+    const struct model *model = window->model;
+    Z3_global_param_set("memory_max_size", "2048");
+    Z3_global_param_set("smt.arith.solver", "2");
+    Z3_context z3 = Z3_mk_context(Z3_mk_config());
+    Z3_sort integer = Z3_mk_int_sort(z3);
+    struct formula formula = {window, model, z3, .solver = Z3_mk_simple_solver(z3)};
+    Z3_solver_inc_ref(z3, formula.solver);
+    formula.yes = Z3_mk_true(z3);
+    formula.no = Z3_mk_false(z3);
+    formula.zero = Z3_mk_int(z3, 0, integer);
+    formula.times = g_new0(Z3_ast, model->node_count);
+    formula.ranks = g_new0(uint32_t, model->node_count);
+    formula.ops = g_new(const struct op *, model->op_count + 1);
+    for (size_t i = 0; i < window->frozen_count; i++)
+        formula.ranks[window->frozen[i]] = i + 1;
+    for (unsigned i = 0; i < window->open->len; i++)
+        formula.times[g_array_index(window->open, uint32_t, i)] =
+            Z3_mk_const(z3, Z3_mk_int_symbol(z3, (int)i), integer);
+    return formula;
+}
+
+enum answer formula_solve(const struct window *window, int64_t *times) {
+    struct formula formula = formula_new(window);
+    require_window(&formula);
+    Z3_lbool result = Z3_solver_check(formula.z3, formula.solver);
+    if (result != Z3_L_TRUE)
+        return result == Z3_L_FALSE ? ANSWER_NO : ANSWER_UNKNOWN;
+    Z3_model solution = Z3_solver_get_model(formula.z3, formula.solver);
+    Z3_model_inc_ref(formula.z3, solution);
+    for (unsigned i = 0; i < window->open->len; i++) {
+        Z3_ast time = formula.times[g_array_index(window->open, uint32_t, i)];
+        if (!Z3_model_eval(formula.z3, solution, time, true, &time) ||
+            !Z3_get_numeral_int64(formula.z3, time, &times[i]))
+            return ANSWER_UNKNOWN;
+    }
+    return ANSWER_YES;
+}

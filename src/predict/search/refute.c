@@ -1,0 +1,92 @@
+#include "predict/search/refute.h"
+
+// Supply is counted for objects with at most this many operations.
+enum { LARGEST_COUNTED = 512 };
+
+struct supply {
+    unsigned count;
+    uint32_t node; // the last counted; NONE for the initial value
+};
+
+// The reader's own latest sight of another value, which hides all that must come before it.
+static const struct op *own_earlier_change(const struct model *model, const struct op *read) {
+    const struct op *change = NULL;
+    FOR_EACH_OP_ON(op, model, read->object)
+        if (op < read && op_thread(model, op) == op_thread(model, read) &&
+            (op->kind == OP_WRITE || (op->flags & OP_KNOWN && op->value != read->value)))
+            change = op;
+    return change;
+}
+
+static struct supply writers_for(const struct cut *cut, const struct op *read) {
+    const struct model *model = cut->model;
+    const struct object *variable = &model->objects[read->object];
+    const struct op *change = own_earlier_change(model, read);
+    struct supply supply = {!change && variable->has_initial && variable->value == read->value, NONE};
+    FOR_EACH_OP_ON(op, model, read->object)
+        if (op->kind == OP_WRITE && op->flags & OP_KNOWN && op->value == read->value &&
+            !cut_excludes(cut, op->node) && !(op > read && op->node == read->node) &&
+            !model_orders(model, cut->order, read->node, op->node) &&
+            !(change && model_orders(model, cut->order, op->node, change->node)))
+            supply = (struct supply){supply.count + 1, op->node};
+    return supply;
+}
+
+static struct supply signals_for(const struct cut *cut, const struct op *wake) {
+    struct supply supply = {0, NONE};
+    FOR_EACH_OP_ON(op, cut->model, wake->object)
+        if (op->kind == OP_SIGNAL && !cut_excludes(cut, op->node) &&
+            !model_orders(cut->model, cut->order, op->node, wake->other) &&
+            !model_orders(cut->model, cut->order, wake->node, op->node))
+            supply = (struct supply){supply.count + 1, op->node};
+    return supply;
+}
+
+static bool has_enough_posts(const struct cut *cut, uint32_t semaphore) {
+    int64_t count = (int64_t)cut->model->objects[semaphore].value;
+    FOR_EACH_OP_ON(op, cut->model, semaphore)
+        count += (op->kind == OP_POST && !cut_excludes(cut, op->node)) -
+                 (op->kind == OP_TAKE && cut_has(cut, op->node));
+    return count >= 0;
+}
+
+// False if nothing that can run before the use could serve the operation. If just one can, it joins
+// the cut.
+static bool find_supply(struct cut *cut, const struct op *op, bool *has_grown) {
+    bool is_open = op->kind == OP_READ ? !(op->flags & OP_FORCED) : op->kind == OP_WAKE || op->kind == OP_TAKE;
+    const struct object *objects = cut->model->objects;
+    if (!is_open || objects[op->object + 1].first - objects[op->object].first > LARGEST_COUNTED)
+        return true;
+    if (op->kind == OP_TAKE)
+        return has_enough_posts(cut, op->object);
+    struct supply supply = op->kind == OP_READ ? writers_for(cut, op) : signals_for(cut, op);
+    if (supply.count == 1 && supply.node != NONE && !cut_has(cut, supply.node)) {
+        cut_add(cut, supply.node);
+        *has_grown = true;
+    }
+    return supply.count;
+}
+
+// What was recorded before the use can keep whatever served it.
+static bool is_supplied(struct cut *cut, bool *has_grown) {
+    for (uint32_t node = cut->candidate.use + 1, end = cut_end(cut); node < end; node++)
+        if (cut_has(cut, node))
+            FOR_EACH_OP(op, cut->model, node)
+                if (!find_supply(cut, op, has_grown))
+                    return false;
+    return true;
+}
+
+bool refute(struct cut *cut) {
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        if (!cut_close_needed(cut))
+            return true;
+        for (unsigned i = 0; i < cut->stuck->len; i++)
+            if (refute_by_reversal(cut, &cut->model->ops[g_array_index(cut->stuck, uint32_t, i)]))
+                return true;
+        if (cut->order == cut->model->forced && !is_supplied(cut, &has_grown))
+            return true;
+    }
+    return false;
+}

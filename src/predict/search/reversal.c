@@ -1,0 +1,121 @@
+// One sweep in recorded order marks the nodes that are "late": those that must follow the start of
+// the stuck section. Besides the cut's order, a write must follow a late read of the value that it
+// replaces, and a free a late use of its block.
+#include "predict/search/refute.h"
+
+enum { LOOK_BACK = 256 };
+
+struct sweep {
+    const struct cut *cut;
+    const struct model *model;
+    uint32_t start;
+    uint32_t *late_from; // by thread: its first late node + 1, or 0
+    GArray *late_threads;
+};
+
+static bool is_late(const struct sweep *sweep, uint32_t node) {
+    uint32_t from = sweep->late_from[sweep->model->nodes[node].thread];
+    return from && node + 1 >= from;
+}
+
+static void mark_late(struct sweep *sweep, uint32_t node) {
+    uint32_t thread = sweep->model->nodes[node].thread;
+    sweep->late_from[thread] = node + 1;
+    g_array_append_val(sweep->late_threads, thread);
+}
+
+// The last node in the cut that relies on what an operation saw.
+static uint32_t last_reliance(const struct sweep *sweep, const struct op *op) {
+    return op->flags & OP_GUARD ? MIN(op->other, cut_last(sweep->cut, op_thread(sweep->model, op))) : op->node;
+}
+
+static bool must_come_first(const struct sweep *sweep, const struct op *earlier, const struct op *op) {
+    if (op->kind == OP_FREE)
+        return earlier->kind == OP_USE;
+    bool keeps_writer = earlier->flags & OP_FORCED || sweep->cut->order == sweep->model->pinned;
+    if (earlier->kind == OP_READ ? !keeps_writer : !(earlier->flags & OP_GUARD))
+        return false;
+    uint32_t source = earlier->kind == OP_READ ? op_source(sweep->model, earlier) : earlier->node;
+    return source == NONE || model_orders(sweep->model, sweep->cut->order, source, op->node);
+}
+
+static uint32_t place_on_object(const struct model *model, const struct op *op) {
+    uint32_t low = model->objects[op->object].first, high = model->objects[op->object + 1].first;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (&model->ops[model->object_ops[middle]] < op)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool destroys_late_need(const struct sweep *sweep, const struct op *op) {
+    const struct model *model = sweep->model;
+    uint32_t at = place_on_object(model, op), first = model->objects[op->object].first;
+    for (unsigned older = 0; at-- > first && older < LOOK_BACK;) {
+        const struct op *earlier = &model->ops[model->object_ops[at]];
+        older += earlier->node < sweep->start;
+        if (!cut_has(sweep->cut, earlier->node))
+            continue;
+        if (is_late(sweep, last_reliance(sweep, earlier)) && must_come_first(sweep, earlier, op))
+            return true;
+        if (earlier->kind == OP_WRITE && op_thread(model, earlier) == op_thread(model, op))
+            break;
+    }
+    return false;
+}
+
+static bool becomes_late(const struct sweep *sweep, uint32_t node) {
+    const struct model *model = sweep->model;
+    for (unsigned i = 0; i < sweep->late_threads->len; i++) {
+        uint32_t thread = g_array_index(sweep->late_threads, uint32_t, i);
+        if (order_reach_at(sweep->cut->order, model->nodes[node].thread, node + 1, thread) >=
+            sweep->late_from[thread])
+            return true;
+    }
+    FOR_EACH_OP(op, model, node)
+        if ((op->kind == OP_WRITE || op->kind == OP_FREE) && destroys_late_need(sweep, op))
+            return true;
+    return false;
+}
+
+static bool is_in_rival_section(const struct model *model, uint32_t node, const struct op *stuck) {
+    for (int side = 0; side < 2; side++)
+        FOR_EACH_HELD(hold, model, side ? node : model->nodes[node].previous)
+            if (op_thread(model, &model->ops[hold->lock]) != op_thread(model, stuck) &&
+                locks_conflict(&model->ops[hold->lock], stuck))
+                return true;
+    return false;
+}
+
+// Past the last rival section in the cut, there is no cycle to find.
+static uint32_t end_of_rivals(const struct cut *cut, const struct op *stuck) {
+    const struct model *model = cut->model;
+    for (uint32_t at = model->objects[stuck->object + 1].first; at--;) {
+        const struct op *op = &model->ops[model->object_ops[at]];
+        if (op == stuck)
+            break;
+        if (op->kind != OP_BUSY && cut_has(cut, op->node))
+            return op->node + 1;
+    }
+    return 0;
+}
+
+bool refute_by_reversal(const struct cut *cut, const struct op *stuck) {
+    const struct model *model = cut->model;
+    g_autofree uint32_t *late_from = g_new0(uint32_t, model->threads);
+    g_autoptr(GArray) late_threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    struct sweep sweep = {cut, model, stuck->node, late_from, late_threads};
+    mark_late(&sweep, stuck->node);
+    for (uint32_t node = stuck->node + 1, end = end_of_rivals(cut, stuck); node < end; node++) {
+        if (!cut_has(cut, node))
+            continue;
+        if (!is_late(&sweep, node) && becomes_late(&sweep, node))
+            mark_late(&sweep, node);
+        if (is_late(&sweep, node) && is_in_rival_section(model, node, stuck))
+            return true;
+    }
+    return false;
+}

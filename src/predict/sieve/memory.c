@@ -1,0 +1,186 @@
+// The sieve's view of accesses and frees.
+#include "predict/sieve/state.h"
+
+enum {
+    KILLS_KEPT = 256,
+    // A word that thousands of threads use keeps several visits for some, not a long search for all.
+    SEARCH_LENGTH = 16,
+};
+
+static struct visit *visit_at(const struct sieve *sieve, uint32_t link) {
+    return &g_array_index(sieve->visits, struct visit, link);
+}
+
+static struct visit *push_visit(struct sieve *sieve, uint32_t *list, uint32_t thread) {
+    uint32_t link = sieve->spare_visits;
+    if (link) {
+        sieve->spare_visits = visit_at(sieve, link)->next;
+    } else {
+        link = sieve->visits->len;
+        g_array_set_size(sieve->visits, link + 1);
+    }
+    *visit_at(sieve, link) = (struct visit){.next = *list, .thread = thread};
+    *list = link;
+    return visit_at(sieve, link);
+}
+
+static struct visit *hot_visit(struct sieve *sieve, struct word *word, uint32_t thread) {
+    uint32_t link = word->hot;
+    for (int seen = 0; link && seen < SEARCH_LENGTH; seen++, link = visit_at(sieve, link)->next)
+        if (visit_at(sieve, link)->thread == thread)
+            return visit_at(sieve, link);
+    return push_visit(sieve, &word->hot, thread);
+}
+
+static void add_kills(struct sieve *sieve, const struct visit *reader, uint32_t writer,
+                      uint32_t position) {
+    const GArray *locks = sieve->order->threads[writer].held;
+    for (unsigned i = 0; locks && i < locks->len; i++) {
+        const struct held *held = &g_array_index(locks, struct held, i);
+        const struct section *section =
+            lock_history_find(held->history, reader->thread, reader->read_last);
+        if (!section || (section->shared && held->shared) || held->since > position)
+            continue;
+        GArray **kills = &sieve->threads[reader->thread].kills;
+        if (!*kills)
+            *kills = g_array_new(FALSE, FALSE, sizeof(struct kill));
+        if ((*kills)->len == 2 * KILLS_KEPT)
+            g_array_remove_range(*kills, 0, KILLS_KEPT);
+        struct kill kill = {MAX(reader->read_first, section->lock), section->unlock + 1, writer, position};
+        g_array_append_val(*kills, kill);
+    }
+}
+
+// A write that must follow the previous one must also follow every read of that one which runs.
+static void overwrite_reads(struct sieve *sieve, struct word *word, uint32_t writer,
+                            uint32_t position, uint8_t mask) {
+    bool follows = !word->written || order_reach(sieve->order, writer, word->writer) >= word->written;
+    for (int cold = 0; cold < 2; cold++)
+        for (uint32_t link = cold ? word->cold : word->hot; link;) {
+            struct visit *visit = visit_at(sieve, link);
+            link = visit->next;
+            if (cold && visit->used && visit->used < word->written)
+                break;
+            if (visit->read_last && follows && mask &&
+                order_reach(sieve->order, writer, visit->thread) < visit->read_last)
+                add_kills(sieve, visit, writer, position);
+            visit->read_first = visit->read_last = 0;
+        }
+}
+
+static void write_word(struct sieve *sieve, struct word *word, uint32_t thread, uint32_t position,
+                       uint8_t mask) {
+    // Visits do not say which bytes they read, so only a write of the same bytes is sure to matter.
+    overwrite_reads(sieve, word, thread, position, mask == 0xff || mask == word->mask ? mask : 0);
+    word->writer = thread;
+    word->written = position;
+    word->mask = mask;
+    word->is_atomic = word->is_silent = false;
+}
+
+static void access_word(struct sieve *sieve, const struct event *event, struct word *word,
+                        uint8_t mask) {
+    uint32_t position = position_of(event->time, PHASE_STEP);
+    bool writes = event->kind == EVENT_WRITE, hot = event->flags & FLAG_SPAN;
+    // A span goes on to read the bytes that it does not write.
+    uint8_t read_mask = hot ? (writes ? ~mask : 0xff) : writes ? 0 : mask;
+    if (read_mask & word->mask && (hot || !word->is_silent))
+        order_add(sieve->order, event->thread, position, word->writer, word->written);
+    if (writes) {
+        bool is_atomic = event->flags & FLAG_ATOMIC && event->flags & FLAG_VALUE;
+        bool is_silent = is_atomic && word->is_atomic && word->value == (uint32_t)event->value &&
+                         (word->is_silent || word->writer != event->thread);
+        write_word(sieve, word, event->thread, position, hot ? 0xff : mask);
+        word->value = (uint32_t)event->value;
+        word->is_atomic = is_atomic;
+        word->is_silent = is_silent;
+    }
+    if (event->flags & FLAG_ECHO)
+        return;
+    struct visit *visit = hot ? hot_visit(sieve, word, event->thread)
+                              : push_visit(sieve, &word->cold, event->thread);
+    visit->used = position;
+    if (hot || (!writes && (!word->written || mask & word->mask)))
+        visit->read_first = visit->read_last = position;
+}
+
+void sieve_access(struct sieve *sieve, const struct event *event) {
+    FOR_EACH_WORD(address, event)
+        access_word(sieve, event, word_map_at(sieve->words, address), event_mask(event, address));
+}
+
+void sieve_summary(struct sieve *sieve, const struct event *event) {
+    uint32_t accessed = MIN(summary_last_access(event), sieve->threads[event->thread].latest);
+    uint32_t written = MIN(summary_last_write(event), accessed);
+    FOR_EACH_WORD(address, event) {
+        struct word *word = word_map_at(sieve->words, address);
+        if (written) {
+            word->writer = event->thread;
+            word->written = position_of(written, PHASE_WRITES);
+            word->mask = 0xff;
+            word->is_atomic = word->is_silent = false;
+        }
+        struct visit *visit = hot_visit(sieve, word, event->thread);
+        visit->used = MAX(visit->used, position_of(accessed, PHASE_USES));
+        visit->read_last = position_of(accessed, PHASE_READS);
+    }
+}
+
+struct word *sieve_use(struct sieve *sieve, const struct event *event) {
+    struct word *word = word_map_at(sieve->words, event->address);
+    hot_visit(sieve, word, event->thread)->used = position_of(event->time, PHASE_STEP);
+    return word;
+}
+
+struct drop {
+    struct sieve *sieve;
+    const struct event *event;
+    struct visit judged; // neighbouring words tend to share a verdict
+    uint32_t earliest;   // of the uses that stand
+};
+
+static bool is_killed(const struct sieve *sieve, const struct visit *visit, uint32_t freer) {
+    const GArray *kills = sieve->threads[visit->thread].kills;
+    for (unsigned i = kills ? kills->len : 0; i--;) {
+        const struct kill *kill = &g_array_index(kills, struct kill, i);
+        if (kill->after < visit->used && visit->used < kill->until &&
+            order_reach(sieve->order, freer, kill->killer) >= kill->position)
+            return true;
+    }
+    return false;
+}
+
+static void judge(struct drop *drop, const struct visit *visit) {
+    struct sieve *sieve = drop->sieve;
+    uint32_t freer = drop->event->thread;
+    if (visit->thread == freer ||
+        (visit->thread == drop->judged.thread && visit->used == drop->judged.used))
+        return;
+    drop->judged = *visit;
+    sieve->candidates++;
+    if (order_reach(sieve->order, freer, visit->thread) < visit->used && !is_killed(sieve, visit, freer))
+        drop->earliest = MIN(drop->earliest, visit->used);
+}
+
+static void drop_word(void *state, void *entry) {
+    struct drop *drop = state;
+    struct word *word = entry;
+    for (int cold = 0; cold < 2; cold++)
+        for (uint32_t link = cold ? word->cold : word->hot, next; link; link = next) {
+            struct visit *visit = visit_at(drop->sieve, link);
+            if (drop->event->kind == EVENT_FREE)
+                judge(drop, visit);
+            next = visit->next;
+            visit->next = drop->sieve->spare_visits;
+            drop->sieve->spare_visits = link;
+        }
+    sync_object_free(word->object);
+}
+
+void sieve_drop(struct sieve *sieve, const struct event *event) {
+    struct drop drop = {sieve, event, .earliest = UINT32_MAX};
+    word_map_visit(sieve->words, event->address, event->size, true, drop_word, &drop);
+    if (drop.earliest != UINT32_MAX)
+        g_array_append_val(sieve->suspects, ((struct suspect){event->address, event_site(event), event->time,
+                                                              position_time(drop.earliest)}));
+}

@@ -1,0 +1,52 @@
+#include "predict/order/releases.h"
+#include "predict/sieve/state.h"
+
+struct sieve *sieve_new(uint32_t threads) {
+    struct sieve *sieve = g_new(struct sieve, 1);
+    *sieve = (struct sieve){.order = order_new(threads, true),
+                            .threads = g_new0(struct sieve_thread, threads),
+                            .words = word_map_new(sizeof(struct word)),
+                            .visits = g_array_new(FALSE, TRUE, sizeof(struct visit)),
+                            .releases = releases_new(),
+                            .suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect))};
+    g_array_set_size(sieve->visits, 1);
+    return sieve;
+}
+
+void sieve_add(struct sieve *sieve, const struct event *event) {
+    if (event_is_step(event))
+        sieve->threads[event->thread].latest = event->time;
+    switch (event->kind) {
+    case EVENT_READ:
+    case EVENT_WRITE:
+        sieve_access(sieve, event);
+        break;
+    case EVENT_SUMMARY:
+        sieve_summary(sieve, event);
+        break;
+    case EVENT_USE:
+        sieve_use(sieve, event);
+        break;
+    case EVENT_FREE:
+    case EVENT_FORGET:
+        sieve_drop(sieve, event);
+        break;
+    default:
+        sieve_synchronise(sieve, event);
+    }
+}
+
+GArray *sieve_finish(struct sieve *sieve, uint64_t *candidates) {
+    GArray *suspects = sieve->suspects;
+    *candidates = sieve->candidates;
+    sieve_drop(sieve, &(struct event){.kind = EVENT_FORGET, .size = UINT64_MAX});
+    for (uint32_t thread = 0; thread < sieve->order->thread_count; thread++)
+        g_clear_pointer(&sieve->threads[thread].kills, g_array_unref);
+    order_free(sieve->order);
+    word_map_free(sieve->words);
+    g_array_unref(sieve->visits);
+    g_hash_table_unref(sieve->releases);
+    g_free(sieve->threads);
+    g_free(sieve);
+    return suspects;
+}

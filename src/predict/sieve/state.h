@@ -1,0 +1,64 @@
+// What the parts of the sieve share.
+#ifndef UFO_PREDICT_SIEVE_STATE_H
+#define UFO_PREDICT_SIEVE_STATE_H
+
+#include "predict/order/order.h"
+#include "predict/sieve/sieve.h"
+#include "predict/word_map.h"
+
+// What one thread has done to a word. Lists link these by index, and 0 ends a list.
+struct visit {
+    uint32_t next;
+    uint32_t thread;
+    uint32_t used;       // position of its use; 0 if none
+    uint32_t read_first; // positions between which it relies on the word's current value; 0 if none
+    uint32_t read_last;
+};
+
+struct word {
+    uint32_t writer;
+    uint32_t written; // position; 0 if never
+    uint32_t hot;     // a list with each thread's latest visit by hot code
+    uint32_t cold;    // a list of every visit by cold code, latest first
+    uint32_t value;   // the low half of what an atomic store wrote
+    uint8_t mask;     // the bytes written
+    bool is_atomic;
+    bool is_silent; // another thread had stored the same value, so a read could take either
+    struct sync_object *object;
+};
+
+// The thread cannot stop in (after, until) in a schedule that has the killer's write: it would hold
+// a lock that the write needs, having read what the write replaces.
+struct kill {
+    uint32_t after, until;
+    uint32_t killer, position;
+};
+
+struct sieve_thread {
+    uint32_t latest; // the time of its latest step
+    uint32_t waiting_since;
+    GArray *kills;
+};
+
+struct sieve {
+    struct order *order;
+    struct sieve_thread *threads;
+    struct word_map *words;
+    GArray *visits;
+    uint32_t spare_visits;
+    GHashTable *releases;
+    GArray *suspects;
+    uint64_t candidates;
+};
+
+void sieve_access(struct sieve *sieve, const struct event *event);
+void sieve_summary(struct sieve *sieve, const struct event *event);
+// Returns the word.
+struct word *sieve_use(struct sieve *sieve, const struct event *event);
+// For a FREE or FORGET.
+void sieve_drop(struct sieve *sieve, const struct event *event);
+
+void sieve_synchronise(struct sieve *sieve, const struct event *event);
+void sync_object_free(struct sync_object *object);
+
+#endif

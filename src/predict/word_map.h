@@ -1,0 +1,44 @@
+// A sparse array with one zero-initialised entry for each 8-byte word of a program's memory.
+#ifndef UFO_PREDICT_WORD_MAP_H
+#define UFO_PREDICT_WORD_MAP_H
+
+#include "trace/event.h"
+
+#include <glib.h>
+
+enum { LEAF_WORDS = 64, LEAF_REACH = LEAF_WORDS * WORD_SIZE, RECENT_LEAVES = 1 << 12 };
+
+struct word_leaf {
+    uint64_t number;
+    uint64_t present; // a bit for each word
+    _Alignas(8) char entries[];
+};
+
+struct word_map {
+    size_t entry_size;
+    GHashTable *leaves;
+    struct word_leaf *recent[RECENT_LEAVES];
+};
+
+struct word_map *word_map_new(size_t entry_size);
+void word_map_free(struct word_map *map);
+
+struct word_leaf *word_map_leaf(struct word_map *map, uint64_t number);
+
+// Makes the entry if need be. It stays where it is until it is removed.
+static inline void *word_map_at(struct word_map *map, uint64_t address) {
+    uint64_t number = address / LEAF_REACH, index = address / WORD_SIZE % LEAF_WORDS;
+    struct word_leaf *leaf = map->recent[number % RECENT_LEAVES];
+    if (G_UNLIKELY(!leaf || leaf->number != number))
+        leaf = word_map_leaf(map, number);
+    leaf->present |= UINT64_C(1) << index;
+    return leaf->entries + index * map->entry_size;
+}
+
+typedef void word_visitor(void *state, void *entry);
+
+// Visits the entries that exist in a range, however large, and with `remove` drops them.
+void word_map_visit(struct word_map *map, uint64_t address, uint64_t size, bool remove,
+                    word_visitor *visit, void *state);
+
+#endif
