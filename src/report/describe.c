@@ -178,10 +178,10 @@ static const char *digest(GChecksum *hash) {
     return intern_taken(g_strndup(g_checksum_get_string(hash), FINGERPRINT_DIGITS));
 }
 
-static const char *fingerprint_of(const struct finding *finding, GHashTable *sources) {
+static const char *fingerprint_of(const struct finding *finding) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(hash, (const guchar *)KIND_NAMES[finding->kind], -1);
-    stack_hash(finding_stack(finding), sources, hash);
+    stack_hash(finding_stack(finding), hash);
     return digest(hash);
 }
 
@@ -191,8 +191,7 @@ static enum access access_of(const struct prediction *prediction) {
     return prediction->use.kind == EVENT_WRITE ? ACCESS_WRITE : ACCESS_READ;
 }
 
-struct finding *describe_finding(const struct evidence *evidence, struct telling schedule,
-                                 GHashTable *sources) {
+struct finding *describe_finding(const struct evidence *evidence, struct telling schedule) {
     const struct prediction *prediction = evidence->prediction;
     struct finding *finding = finding_new();
     struct scene *scene = finding->scene;
@@ -214,12 +213,12 @@ struct finding *describe_finding(const struct evidence *evidence, struct telling
         number_locks(locks, prediction->free_locks, scene->free_locks);
     }
     cast_roles(finding, schedule.steps);
-    finding->fingerprint = fingerprint_of(finding, sources);
+    finding->fingerprint = fingerprint_of(finding);
     return finding;
 }
 
 struct mishap *describe_incident(const struct process *process, const struct incident *incident,
-                                 struct telling schedule, GHashTable *sources) {
+                                 struct telling schedule) {
     const struct evidence evidence = {.process = process};
     struct mishap *mishap = mishap_new();
     mishap->signal = incident->signal;
@@ -231,7 +230,7 @@ struct mishap *describe_incident(const struct process *process, const struct inc
         struct operation *thread =
             new_operation(&evidence, &g_array_index(incident->threads, struct action, i));
         g_ptr_array_add(mishap->threads, thread);
-        stack_hash(thread->stack, sources, hash);
+        stack_hash(thread->stack, hash);
     }
     mishap->fingerprint = digest(hash);
     return mishap;

@@ -13,10 +13,9 @@ struct telling {
 };
 
 // A new finding with one use, whose status is for the caller to set.
-struct finding *describe_finding(const struct evidence *evidence, struct telling schedule,
-                                 GHashTable *sources);
+struct finding *describe_finding(const struct evidence *evidence, struct telling schedule);
 
 struct mishap *describe_incident(const struct process *process, const struct incident *incident,
-                                 struct telling schedule, GHashTable *sources);
+                                 struct telling schedule);
 
 #endif

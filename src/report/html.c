@@ -1,10 +1,10 @@
 // One page that needs nothing else: no script, no font and no network.
+#include "base/source.h"
 #include "report/coverage.h"
 #include "report/formats.h"
 #include "report/html_lanes.h"
 #include "report/html_text.h"
 #include "report/known.h"
-#include "report/source.h"
 #include "report/words.h"
 
 enum { CONTEXT_LINES = 2 };

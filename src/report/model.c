@@ -1,6 +1,6 @@
 #include "report/model.h"
 
-#include "report/source.h"
+#include "base/source.h"
 
 const char *const KIND_NAMES[] = {"use-after-free", "double-free", "null-dereference"};
 const char *const ACCESS_NAMES[] = {"read", "write", "free"};

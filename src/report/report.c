@@ -3,7 +3,6 @@
 #include "report/coverage.h"
 #include "report/describe.h"
 #include "report/known.h"
-#include "report/source.h"
 #include "report/words.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -103,8 +102,7 @@ static void admit(struct report *report, struct finding *finding) {
 
 void report_add(struct report *report, const struct evidence *evidence, enum status status,
                 enum reason reason, const GArray *steps, const struct process *schedule_process) {
-    struct finding *finding =
-        describe_finding(evidence, (struct telling){steps, schedule_process}, report->sources);
+    struct finding *finding = describe_finding(evidence, (struct telling){steps, schedule_process});
     struct use *use = finding->uses->pdata[0];
     use->status = status;
     if (status == STATUS_UNCONFIRMED)
@@ -128,19 +126,18 @@ void report_add_incident(struct report *report, const struct process *process,
                          const struct incident *incident, const GArray *steps,
                          const struct process *schedule_process) {
     struct telling schedule = {steps, schedule_process};
-    admit_mishap(report, describe_incident(process, incident, schedule, report->sources));
+    admit_mishap(report, describe_incident(process, incident, schedule));
 }
 
 char *report_fingerprint(const struct evidence *evidence) {
-    g_autoptr(GHashTable) sources = sources_new();
-    struct finding *finding = describe_finding(evidence, (struct telling){0}, sources);
+    struct finding *finding = describe_finding(evidence, (struct telling){0});
     char *fingerprint = g_strdup(finding->fingerprint);
     finding_free(finding);
     return fingerprint;
 }
 
 bool report_is_known(const struct report *report, const struct evidence *evidence) {
-    struct finding *finding = describe_finding(evidence, (struct telling){0}, report->sources);
+    struct finding *finding = describe_finding(evidence, (struct telling){0});
     struct use *use = finding->uses->pdata[0];
     use->status = STATUS_CONFIRMED; // the most that a re-run could make of it
     bool known = known_cover(report, finding, use) != COVER_NONE;

@@ -1,7 +1,5 @@
 #include "report/stack.h"
 
-#include "report/source.h"
-
 #include <inttypes.h>
 
 GArray *stack_new(void) {
@@ -27,6 +25,7 @@ GArray *stack_at(const struct process *process, site_id site) {
             .file = g_intern_string(frame->file),
             .module = g_intern_string(frame->module),
             .line = frame->line,
+            .anchor = frame->anchor,
             .address = frame->line ? 0 : frame->address,
             .library = (frame->module_flags & (MODULE_RUNTIME | MODULE_SYSTEM)) ||
                        is_system_header(frame->file),
@@ -45,8 +44,8 @@ const struct place *stack_top(const GArray *stack) {
 }
 
 // Library frames change with the compiler and the system, so they count only if there are no
-// others. With `sources`, lines are named by their text.
-static char *spell(const GArray *stack, GHashTable *sources) {
+// others. With `anchored`, lines are named by their text.
+static char *spell(const GArray *stack, bool anchored) {
     g_autoptr(GString) key = g_string_new(NULL);
     bool all_library = stack_top(stack)->library;
     for (guint i = 0; i < stack->len; i++) {
@@ -54,19 +53,20 @@ static char *spell(const GArray *stack, GHashTable *sources) {
         if (place->library && !all_library)
             continue;
         g_autofree char *name = g_path_get_basename(place->file ?: place->module ?: "");
-        g_autofree char *anchor = sources ? source_anchor(sources, place->file, place->line) : NULL;
-        if (!anchor)
-            anchor = g_strdup_printf("%010u+%" PRIx64, place->line, place->address);
+        g_autofree char *anchor =
+            anchored && place->anchor
+                ? g_strdup_printf("#%x", place->anchor)
+                : g_strdup_printf("%010u+%" PRIx64, place->line, place->address);
         g_string_append_printf(key, "%s\t%s\t%s\n", name, anchor, place->function ?: "");
     }
     return g_utf8_make_valid(key->str, -1); // as it would come back from JSON
 }
 
 char *stack_key(const GArray *stack) {
-    return spell(stack, NULL);
+    return spell(stack, false);
 }
 
-void stack_hash(const GArray *stack, GHashTable *sources, GChecksum *hash) {
-    g_autofree char *spelling = spell(stack, sources);
+void stack_hash(const GArray *stack, GChecksum *hash) {
+    g_autofree char *spelling = spell(stack, true);
     g_checksum_update(hash, (const guchar *)spelling, -1);
 }

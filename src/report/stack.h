@@ -10,6 +10,7 @@ struct place {
     const char *file;
     const char *module;
     unsigned line;
+    uint32_t anchor;  // as in struct frame; not kept in JSON
     uint64_t address; // in the module; kept only where there is no line
     bool library;     // in the runtime, a system library or a system header
 };
@@ -24,7 +25,7 @@ const struct place *stack_top(const GArray *stack);
 // user's code, wherever that is checked out.
 char *stack_key(const GArray *stack);
 
-// Adds the same to a hash, but with no line numbers where the source can be read.
-void stack_hash(const GArray *stack, GHashTable *sources, GChecksum *hash);
+// Adds the same to a hash, but with no line numbers where the trace has anchors.
+void stack_hash(const GArray *stack, GChecksum *hash);
 
 #endif

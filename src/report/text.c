@@ -1,9 +1,9 @@
 // The report for a terminal or a log, in the shape of the sanitizers' own.
 #include "base/text.h"
+#include "base/source.h"
 #include "report/coverage.h"
 #include "report/formats.h"
 #include "report/known.h"
-#include "report/source.h"
 #include "report/words.h"
 
 // Select Graphic Rendition parameters.

@@ -56,6 +56,8 @@ static void dump_stack(FILE *out, const struct process *process, site_id site) {
         dump_text(out, " file ", frame->file);
         if (frame->line)
             fprintf(out, " line %u", frame->line);
+        if (frame->anchor)
+            fprintf(out, " anchor %#x", frame->anchor);
         if (frame->module || !frame->module_flags)
             fprintf(out, " module %u", module_number(process, frame));
         if (frame->address)

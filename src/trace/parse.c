@@ -115,10 +115,12 @@ static bool parse_frame_detail(struct parser *parser, struct frame *frame) {
         return parse_kept_text(parser, &frame->file);
     if (parser_accept(parser, "line"))
         return parser_number32(parser, UINT32_MAX, &frame->line);
+    if (parser_accept(parser, "anchor"))
+        return parser_number32(parser, UINT32_MAX, &frame->anchor);
     if (parser_accept(parser, "address"))
         return parser_number(parser, UINT64_MAX, &frame->address);
     if (!parser_accept(parser, "module"))
-        return parser_expected(parser, "function, file, line, module or address");
+        return parser_expected(parser, "function, file, line, anchor, module or address");
     if (!parser_number32(parser, modules->len, &index))
         return false;
     const struct module *module = index ? &g_array_index(modules, struct module, index - 1) : NULL;

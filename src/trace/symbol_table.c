@@ -1,10 +1,12 @@
+#include "base/source.h"
 #include "trace/record.h"
 #include "trace/store.h"
 
 // Strings are offsets into the table's; 0 is unknown.
 struct symbol {
     uint64_t address;
-    uint64_t line;
+    uint32_t line;
+    uint32_t anchor;
     uint32_t function;
     uint32_t file;
 };
@@ -14,6 +16,7 @@ struct symbol_table {
     GArray *symbols;
     GString *strings;
     GHashTable *offsets; // string -> its offset, while the table is being made
+    GHashTable *sources; // likewise
     GArray *wanted;      // addresses, while they are being gathered
 };
 
@@ -65,7 +68,8 @@ static uint32_t intern(struct symbol_table *table, const char *text) {
 
 void symbol_table_add(struct symbol_table *table, uint64_t address, const char *function,
                       const char *file, unsigned line) {
-    struct symbol symbol = {address, line, intern(table, function), intern(table, file)};
+    struct symbol symbol = {address, line, source_anchor(table->sources, file, line),
+                            intern(table, function), intern(table, file)};
     g_array_append_val(table->symbols, symbol);
 }
 
@@ -95,6 +99,7 @@ void symbols_append(const struct process *process, uint64_t code, GArray *stack)
             frame.function = string_at(table, symbols[low].function);
             frame.file = string_at(table, symbols[low].file);
             frame.line = symbols[low].line;
+            frame.anchor = symbols[low].anchor;
             g_array_append_val(stack, frame);
         }
     }
@@ -133,7 +138,9 @@ void trace_resolve(struct trace *trace, resolver *resolve) {
             continue;
         sort_distinct(wanted);
         table->offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        table->sources = sources_new();
         resolve(table->module, wanted, table);
+        g_clear_pointer(&table->sources, g_hash_table_unref);
         g_clear_pointer(&table->offsets, g_hash_table_unref);
     }
     trace->symbolised = true;

@@ -24,6 +24,7 @@ struct frame {
     const char *module;
     uint64_t address; // in the module's ELF file
     unsigned module_flags;
+    uint32_t anchor; // source_anchor() of the line when it was recorded; 0 if unknown
 };
 
 struct process {

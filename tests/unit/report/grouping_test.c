@@ -1,3 +1,4 @@
+#include "base/source.h"
 #include "fixture.h"
 
 TEST(groups_uses_by_their_free) {
@@ -58,8 +59,11 @@ TEST(numbers_alike_in_any_order) {
 }
 
 static char *fingerprint_at(const char *file, unsigned line) {
-    g_autofree char *site = g_strdup_printf("stop:%s:%u", file, line);
-    return report_fingerprint(&bug_at(site, "work:b.c:3")->evidence);
+    g_autoptr(GHashTable) sources = sources_new();
+    return report_fingerprint(
+        &bug_from("frame @f function stop file %s line %u anchor %u\nT0 free p @f\nT1 read p", file,
+                  line, source_anchor(sources, file, line))
+             ->evidence);
 }
 
 TEST(fingerprints_follow_the_code) {

@@ -1,4 +1,4 @@
-#include "report/source.h"
+#include "base/source.h"
 
 #include "base/text.h"
 
@@ -56,10 +56,10 @@ static char *without_spaces(const char *text) {
     return g_string_free(kept, FALSE);
 }
 
-char *source_anchor(GHashTable *sources, const char *file, unsigned line) {
+guint32 source_anchor(GHashTable *sources, const char *file, unsigned line) {
     const char *text = source_line(sources, file, line);
     if (!text)
-        return NULL;
+        return 0;
     g_autofree char *wanted = without_spaces(text);
     unsigned twins = 0;
     // A brace in the first column ends the function before this one.
@@ -67,5 +67,8 @@ char *source_anchor(GHashTable *sources, const char *file, unsigned line) {
         g_autofree char *above = without_spaces(text);
         twins += g_str_equal(above, wanted);
     }
-    return g_strdup_printf("%u %s", twins, wanted);
+    g_autofree char *spelling = g_strdup_printf("%u %s", twins, wanted);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, spelling, -1);
+    hash[2 * sizeof(guint32)] = '\0';
+    return g_ascii_strtoull(hash, NULL, 16);
 }

@@ -1,6 +1,6 @@
 // Lines of the user's source files, as they are on this machine now.
-#ifndef UFO_REPORT_SOURCE_H
-#define UFO_REPORT_SOURCE_H
+#ifndef UFO_BASE_SOURCE_H
+#define UFO_BASE_SOURCE_H
 
 #include <glib.h>
 
@@ -13,8 +13,8 @@ const char *source_line(GHashTable *sources, const char *file, unsigned line);
 // The same as a new string that is fit to show: printable, with tabs expanded, and not too long.
 char *source_excerpt(GHashTable *sources, const char *file, unsigned line);
 
-// A new string that tells the line from the others of its function without using its number: its
-// text, and how many lines above it there read the same. NULL if the line cannot be read.
-char *source_anchor(GHashTable *sources, const char *file, unsigned line);
+// A hash that tells the line from the others of its function without using its number: of its
+// text, and of how many lines above it there read the same. 0 if the line cannot be read.
+guint32 source_anchor(GHashTable *sources, const char *file, unsigned line);
 
 #endif
