@@ -6,7 +6,7 @@
 #include "cli/options.h"
 
 #define COMMAND(name, word, ...)                                                                   \
-    __attribute__((weak)) int command_##word(const struct settings *settings, GError **error);
+    int command_##word(const struct settings *settings, GError **error);
 #include "cli/commands.def"
 #undef COMMAND
 

@@ -46,7 +46,7 @@ static int dispatch(char **words, GError **error) {
     }
     char *word = words[asks_help];
     for (enum command_id command = 0; command < COMMANDS; command++)
-        if (g_str_equal(word, commands[command].word) && functions[command])
+        if (g_str_equal(word, commands[command].word))
             return perform(command, asks_help ? (char *[]){word, "--help", NULL} : words, error);
     return fail(error, "'%s' is not a command", word) ||
            remedy(error,

@@ -6,9 +6,6 @@
 #include "launch/launch.h"
 #include "trace/trace.h"
 
-// In a trace folder: the first run's input, for struct launch.
-#define INPUT_FILE "input"
-
 // Claims the folder, runs the operands in it once, and returns the trace, symbolised and checked.
 struct trace *traces_record(const struct settings *settings, struct launch_result *result,
                             GError **error);

@@ -107,8 +107,10 @@ static bool supervise(struct run *run) {
     tree_update(&run->tree);
     struct recorder_status status = recorder_poll(run->recorder);
     double now = g_timer_elapsed(run->timer, NULL);
-    if (!run->kill_time && (must_stop(run, now) || rerun_is_decided(run->launch, status))) {
-        if (is_rerun(run->launch))
+    if (rerun_is_decided(run->launch, status))
+        return false;
+    if (!run->kill_time && must_stop(run, now)) {
+        if (is_rerun(run->launch) && (!run->launch->stops_gently || run->result->interrupted))
             return false;
         tree_signal(&run->tree, SIGTERM);
         tree_signal(&run->tree, SIGCONT);

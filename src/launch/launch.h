@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// In a trace folder: the first run's input.
+#define INPUT_FILE "input"
+
 enum launch_streams {
     STREAMS_FIRST,   // the user's; piped input is also kept in `input_file`, if that is set
     STREAMS_RERUN,   // input from `input_file` if it exists, else none; output to FOLDER/output
@@ -25,9 +28,10 @@ struct launch {
     unsigned options;  // enum spool_option
     GBytes *plan;      // NULL for an unsteered run
     double seconds;    // stop the process tree after this long; 0 for never
+    bool stops_gently; // a re-run that `seconds` ends gets SIGTERM first, as a first run does
     uint64_t max_size; // of the trace, in bytes; 0 for no limit
-    // With SPOOL_RERUN the tree is stopped at its first fault or incident, and also once this many
-    // processes with SPOOL_STEERED have ended, unless it is 0.
+    // With SPOOL_RERUN the tree is stopped at a steered process's first fault or incident, and also
+    // once this many processes with SPOOL_STEERED have ended, unless it is 0.
     unsigned targets;
 };
 

@@ -15,12 +15,15 @@ enum {
     MAX_SCOPES = 32,
 };
 
+static const double FIRST_PROGRESS_SECONDS = 1, PROGRESS_SECONDS = 0.25;
+
 struct job {
     const struct process *process;
     struct predict_options options;
     struct facts facts;
     struct sieve *sieve;
     uint32_t last_time;
+    _Atomic uint64_t events_read;
     GError *error;
 };
 
@@ -32,15 +35,15 @@ static void survey(void *state, const struct event *events, size_t count) {
             sieve_add(job->sieve, event);
     }
     job->last_time = count ? events[count - 1].time : job->last_time;
-    if (job->options.events_read)
-        *job->options.events_read += count;
+    job->events_read += count;
 }
 
 static uint64_t search_scope(struct job *job, const struct model_scope *scope) {
     struct model *model = model_load(job->process, scope, &job->error);
     if (!model)
         return 0;
-    uint64_t candidates = search_model(model, &job->options, job->process->exact, job->facts.analysis);
+    uint64_t candidates =
+        search_model(model, &job->options, job->process->exact, job->facts.analysis);
     model_free(model);
     return candidates;
 }
@@ -58,7 +61,8 @@ static unsigned search_suspects(struct job *job, const GArray *suspects, unsigne
         const struct suspect *suspect = &g_array_index(suspects, struct suspect, next);
         uint32_t start = MIN(scope.first_time, scope_start(suspect->use_time));
         uint32_t end = suspect->free_time + SCOPE_MARGIN;
-        if (next > first && end - start > MAX(USUAL_SCOPE, scope.last_time - scope.first_time + SCOPE_MARGIN))
+        if (next > first &&
+            end - start > MAX(USUAL_SCOPE, scope.last_time - scope.first_time + SCOPE_MARGIN))
             break;
         scope.first_time = start;
         scope.last_time = end;
@@ -75,7 +79,8 @@ static void search_sieved(struct job *job) {
     struct analysis *analysis = job->facts.analysis;
     g_autoptr(GArray) suspects = sieve_finish(job->sieve, &analysis->candidates);
     for (unsigned i = suspects->len; i--;)
-        if (!search_is_in_shard(&job->options, g_array_index(suspects, struct suspect, i).free_site))
+        if (!search_is_in_shard(&job->options,
+                                g_array_index(suspects, struct suspect, i).free_site))
             g_array_remove_index(suspects, i);
     // Every shard sieves the whole trace, and the first counts for all.
     analysis->candidates *= job->options.shard <= 1;
@@ -85,21 +90,46 @@ static void search_sieved(struct job *job) {
     analysis->undecided += suspects->len - next;
 }
 
-static void predict_process(void *data, void *unused) {
-    (void)unused;
-    struct job *job = data;
+static void predict_process(struct job *job) {
     const struct process *process = job->process;
     struct analysis *analysis = job->facts.analysis;
-    if (!process->exact && process->events > SMALL_TRACE && process->threads > 1)
+    bool predicts = process->threads > 1 && !job->options.facts_only;
+    if (predicts && !process->exact && process->events > SMALL_TRACE)
         job->sieve = sieve_new(process->threads);
     if (stream_events(process, MAX_TIME, survey, job, &job->error))
         facts_find_blocks(analysis, process, &job->error);
     if (job->sieve)
         search_sieved(job);
-    else if (!job->error && process->threads > 1)
+    else if (!job->error && predicts)
         analysis->candidates = search_scope(job, &(struct model_scope){1, MAX_TIME, NULL, true});
     if (!job->error)
         steering_resolve(analysis, process, &job->error);
+}
+
+static void work(void *job, void *finished) {
+    predict_process(job);
+    g_async_queue_push(finished, job);
+}
+
+static void await_jobs(const struct job *jobs, unsigned count, GAsyncQueue *finished,
+                       const struct predict_options *options) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    double next_call = FIRST_PROGRESS_SECONDS;
+    for (unsigned left = count; left;) {
+        left -= g_async_queue_timeout_pop(finished, (guint64)(PROGRESS_SECONDS * G_USEC_PER_SEC)) !=
+                NULL;
+        struct predict_progress progress = {.seconds = g_timer_elapsed(timer, NULL),
+                                            .is_finished = !left};
+        bool is_due = left ? progress.seconds >= next_call : next_call > FIRST_PROGRESS_SECONDS;
+        if (!options->on_progress || !is_due)
+            continue;
+        for (unsigned i = 0; i < count; i++) {
+            progress.events += jobs[i].process->events;
+            progress.events_read += jobs[i].events_read;
+        }
+        options->on_progress(&progress);
+        next_call = progress.seconds + PROGRESS_SECONDS;
+    }
 }
 
 GPtrArray *predict_trace(const struct trace *trace, const struct predict_options *options,
@@ -107,19 +137,17 @@ GPtrArray *predict_trace(const struct trace *trace, const struct predict_options
     unsigned count = trace->processes->len, workers = CLAMP(count, 1, MAX(options->jobs, 1));
     g_autofree struct job *jobs = g_new0(struct job, count);
     g_autoptr(GPtrArray) analyses = g_ptr_array_new_with_free_func((GDestroyNotify)analysis_free);
-    GThreadPool *pool = workers > 1 ? g_thread_pool_new(predict_process, NULL, (int)workers, TRUE, NULL) : NULL;
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    GThreadPool *pool = g_thread_pool_new(work, finished, (int)workers, TRUE, NULL);
     for (unsigned i = 0; i < count; i++) {
         const struct process *process = trace->processes->pdata[i];
         jobs[i] = (struct job){process, *options, .facts.analysis = analysis_new(process->threads)};
         jobs[i].options.jobs = options->jobs / workers;
         g_ptr_array_add(analyses, jobs[i].facts.analysis);
-        if (pool)
-            g_thread_pool_push(pool, &jobs[i], NULL);
-        else
-            predict_process(&jobs[i], NULL);
+        g_thread_pool_push(pool, &jobs[i], NULL);
     }
-    if (pool)
-        g_thread_pool_free(pool, FALSE, TRUE);
+    await_jobs(jobs, count, finished, options);
+    g_thread_pool_free(pool, FALSE, TRUE);
     bool is_damaged = false;
     for (unsigned i = 0; i < count; i++)
         if (jobs[i].error) {

@@ -6,12 +6,21 @@
 #include "predict/prediction.h"
 #include "trace/trace.h"
 
+struct predict_progress {
+    uint64_t events, events_read;
+    double seconds;
+    bool is_finished;
+};
+
 struct predict_options {
     double solver_seconds; // for one query
     unsigned jobs;
     unsigned shard, shards; // do only this part of the work, from 1; shards is 0 for all of it
     bool guess;             // also propose schedules that are worth exploring
-    _Atomic uint64_t *events_read; // if not NULL, counts up as the analysis goes
+    bool facts_only;        // predict nothing: only list what went wrong in the run itself
+    // If not NULL, it is called from the caller's thread a few times a second, after the first
+    // second, and then once more when the analysis is finished.
+    void (*on_progress)(const struct predict_progress *);
 };
 
 // One struct analysis for each process, in the trace's order. NULL if the trace is damaged.

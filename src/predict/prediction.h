@@ -11,7 +11,7 @@ struct action {
     uint32_t thread;
     enum event_kind kind; // as in the trace; an access of unknown direction is EVENT_USE
     site_id site;         // 0 if unknown
-    uint64_t address;     // of the memory or the synchronisation object; the thread for CREATE, JOIN
+    uint64_t address; // of the memory or the synchronisation object; the thread for CREATE, JOIN
     uint64_t size;
     uint64_t recorded; // sorts actions into the order of the recorded run
 };
@@ -30,12 +30,12 @@ struct steering {
 
 struct prediction {
     enum fault_kind kind;
-    bool happened;   // in the analysed run itself
-    bool has_block;  // `alloc` and `free` are known
+    bool happened;       // in the analysed run itself
+    bool has_block;      // `alloc` and `free` are known
     struct action alloc; // address and size are the block's
     struct action free;
-    struct action use;   // the access, or the second free
-    GArray *use_locks;   // uint64_t addresses of the locks held at the use
+    struct action use; // the access, or the second free
+    GArray *use_locks; // uint64_t addresses of the locks held at the use
     GArray *free_locks;
     GArray *steps; // of struct step: the few that matter, in the failing order, the use last
     struct steering *steering; // how to bring it about; NULL if it happened
@@ -43,9 +43,10 @@ struct prediction {
 
 // A schedule that the model does not vouch for, but that may take the program somewhere new.
 struct guess {
-    uint64_t key; // the same for the same guess from another run
-    double cost;  // try the lowest first
-    GArray *steps; // of struct step
+    uint64_t key;      // the same for the same guess from another run
+    uint64_t undo_key; // of the guess that would only undo this one
+    double cost;       // try the lowest first
+    GArray *steps;     // of struct step
     struct steering *steering;
 };
 

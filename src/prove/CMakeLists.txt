@@ -1,0 +1,1 @@
+ufo_layer(prove launch symbols predict report)

@@ -15,7 +15,8 @@ struct plan_point {
     uint32_t occurrence; // from 1; 0 makes this no point at all
 };
 
-// `then` waits until `first` is done or, if that is no point, until the user is at its use.
+// `then` waits until `first` is done or, if that is no point, until the user is at its use and
+// the block is freed.
 struct plan_order {
     struct plan_point first;
     struct plan_point then;

@@ -188,7 +188,7 @@ static void complete(struct recorder *recorder, struct source *source) {
 
 static void note_end(struct recorder *recorder, struct source *source) {
     unsigned flags = source->spool.header ? source->spool.header->flags : 0;
-    recorder->status.failure |= (flags & (SPOOL_FAULTED | SPOOL_INCIDENT)) != 0;
+    recorder->status.failure |= flags & SPOOL_STEERED && flags & (SPOOL_FAULTED | SPOOL_INCIDENT);
     recorder->status.steered_ended += !source->ended && flags & SPOOL_STEERED;
     source->ended = true;
 }

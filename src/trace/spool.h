@@ -32,10 +32,10 @@ enum {
 };
 
 enum spool_option {
-    SPOOL_EXACT = 1,         // log every access
-    SPOOL_RERUN = 2,         // stop the process at its first fault, crash or deadlock
-    SPOOL_DEBUGGER = 4,      // at a fault, call ufo_fault_breakpoint() and go on
-    SPOOL_REUSE_HEAP = 8,    // keep the program's own allocator
+    SPOOL_EXACT = 1,      // log every access
+    SPOOL_RERUN = 2,      // stop a steered process at its first fault, crash or deadlock
+    SPOOL_DEBUGGER = 4,   // at a fault, call ufo_fault_breakpoint() and go on
+    SPOOL_REUSE_HEAP = 8, // keep the program's own allocator
 };
 
 // A plan (trace/plan.h) follows these in the file, if the run is steered.
@@ -45,14 +45,14 @@ struct spool_settings {
 };
 
 enum spool_flag {
-    SPOOL_LOST = 1,          // recording stopped early; `cut` says when
-    SPOOL_HEAP_HIDDEN = 2,   // malloc or new does not reach the runtime
+    SPOOL_LOST = 1,           // recording stopped early; `cut` says when
+    SPOOL_HEAP_HIDDEN = 2,    // malloc or new does not reach the runtime
     SPOOL_THREADS_HIDDEN = 4, // pthread_create does not reach the runtime
-    SPOOL_FAULTED = 8,       // a FAULT is in the log
-    SPOOL_INCIDENT = 16,     // a CRASH or STUCK is in the log
-    SPOOL_STEERED = 32,      // the plan was for this process
-    SPOOL_FORKED = 64,       // it began as a fork of a recorded process
-    SPOOL_NO_MEMORY = 128,   // with SPOOL_LOST: address space ran short, not the disk
+    SPOOL_FAULTED = 8,        // a FAULT is in the log
+    SPOOL_INCIDENT = 16,      // a CRASH or STUCK is in the log
+    SPOOL_STEERED = 32,       // the plan was for this process
+    SPOOL_FORKED = 64,        // it began as a fork of a recorded process
+    SPOOL_NO_MEMORY = 128,    // with SPOOL_LOST: address space ran short, not the disk
 };
 
 enum spool_counter {

@@ -1,4 +1,5 @@
-// The first pass: which words threads share, where accesses divide them, and which blocks are freed.
+// The first pass: which words threads share, where accesses divide them, and which blocks are
+// freed.
 #include "predict/model/loader.h"
 
 static uint64_t spread(uint8_t mask) {
@@ -16,7 +17,8 @@ enum change sighting_update(struct sighting *sighting, const struct event *event
     uint64_t bytes = has_value ? event->value << event->address % WORD_SIZE * 8 : 0;
     enum change change = CHANGE_NONE;
     if (reads && has_value && (bytes ^ sighting->bytes) & spread(mask & sighting->known))
-        change = !(event->flags & FLAG_STACK) && (sighting->was_read || sighting->thread != event->thread)
+        change = !(event->flags & FLAG_STACK) &&
+                         (sighting->was_read || sighting->thread != event->thread)
                      ? CHANGE_FOREIGN
                      : CHANGE_OWN;
     if (has_value) {
@@ -56,9 +58,10 @@ static void forget_word(void *unused, void *entry) {
 }
 
 static void count_free(struct loader *loader, const struct event *event) {
-    if (loader->scope->frees && !g_hash_table_contains(loader->scope->frees, (void *)event->address))
+    if (loader->scope->frees &&
+        !g_hash_table_contains(loader->scope->frees, (void *)event->address))
         return;
-    struct block block = {.alloc.kind = EVENT_ALLOC, action_of(event), NONE, NONE};
+    struct block block = {{.kind = EVENT_ALLOC}, action_of(event), NONE, NONE};
     if (loader->alloc.kind == EVENT_ALLOC && loader->alloc.address == event->address)
         block.alloc = action_of(&loader->alloc);
     block.alloc.address = event->address;
@@ -75,7 +78,7 @@ void census_add(struct loader *loader, const struct event *event) {
     case EVENT_READ:
     case EVENT_WRITE:
     case EVENT_SUMMARY:
-        FOR_EACH_WORD(address, event)
+        FOR_EACH_WORD (address, event)
             count_word(word_map_at(loader->words, address), event, address);
         break;
     case EVENT_FORGET:

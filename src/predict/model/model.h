@@ -40,8 +40,8 @@ struct op {
     uint32_t node;
     uint32_t object;
     uint32_t link; // an operation
-    // A node. With OP_GUARD, the thread went on accessing the variable unlogged up to that one, or to
-    // its end if NONE: after another thread's write, it may not run those nodes.
+    // A node. With OP_GUARD, the thread went on accessing the variable unlogged up to that one, or
+    // to its end if NONE: after another thread's write, it may not run those nodes.
     uint32_t other;
     uint32_t must; // a node that it follows whichever operation serves it; NONE if there is none
     uint64_t value;
@@ -71,7 +71,8 @@ struct object {
     uint8_t kind;
     bool has_initial;
     uint32_t first; // in `object_ops`
-    // A variable's initial value, a semaphore's permits, a lock's address, a block's index in `blocks`.
+    // A variable's initial value, a semaphore's permits, a lock's address, a block's index in
+    // `blocks`.
     uint64_t value;
 };
 
@@ -107,19 +108,20 @@ struct model *model_load(const struct process *process, const struct model_scope
 void model_free(struct model *model);
 
 #define FOR_EACH_OP(op, model, node)                                                               \
-    for (__typeof__((model)->ops) op = &(model)->ops[(model)->nodes[node].first_op];               \
+    for (__auto_type op = &(model)->ops[(model)->nodes[node].first_op];                            \
          op < &(model)->ops[(model)->nodes[(node) + 1].first_op]; op++)
 
-#define FOR_EACH_OP_ON(op, model, object)                                                          \
-    for (const struct op *op = NULL, *op##_once = (model)->ops; op##_once; op##_once = NULL)       \
-        for (uint32_t op##_at = (model)->objects[object].first;                                    \
-             op##_at < (model)->objects[(object) + 1].first &&                                     \
-             (op = &(model)->ops[(model)->object_ops[op##_at]]);                                   \
-             op##_at++)
+#define FOR_EACH_OP_ON(each, model, object)                                                        \
+    for (const struct op *each, *each##_once = (model)->ops; each##_once; each##_once = NULL)      \
+        for (uint32_t each##_at = (model)->objects[object].first;                                  \
+             each##_at < (model)->objects[(object) + 1].first &&                                   \
+             (each = &(model)->ops[(model)->object_ops[each##_at]]);                               \
+             each##_at++)
 
 // Over the LOCK operations that are open after a node, which may be NONE.
 #define FOR_EACH_HELD(hold, model, node)                                                           \
-    for (const struct hold *hold = model_hold(model, (node) == NONE ? NONE : (model)->nodes[node].held); \
+    for (const struct hold *hold =                                                                 \
+             model_hold(model, (node) == NONE ? NONE : (model)->nodes[node].held);                 \
          hold; hold = model_hold(model, hold->next))
 
 static inline const struct hold *model_hold(const struct model *model, uint32_t link) {

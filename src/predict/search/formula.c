@@ -70,15 +70,16 @@ static void require(const struct formula *formula, uint32_t node, Z3_ast conditi
                          either(formula, negation(formula, runs(formula, node)), condition));
 }
 
-#define FOR_EACH_RELEVANT(op, formula, wanted)                                                     \
-    for (const struct op **op##_at = (formula)->ops, *op;                                          \
-         op##_at < (formula)->ops + (formula)->op_count && (op = *op##_at); op##_at++)             \
-        if (op->kind == (wanted))
+#define FOR_EACH_RELEVANT(each, formula, wanted)                                                   \
+    for (const struct op **each##_at = (formula)->ops, *each;                                      \
+         each##_at < (formula)->ops + (formula)->op_count && (each = *each##_at); each##_at++)     \
+        if (each->kind == (wanted))
 
 // A NULL write is the initial value.
-static Z3_ast reads_from(const struct formula *formula, const struct op *read, const struct op *write) {
+static Z3_ast reads_from(const struct formula *formula, const struct op *read,
+                         const struct op *write) {
     Z3_ast clause = write ? op_before(formula, write, read) : formula->yes;
-    FOR_EACH_RELEVANT(other, formula, OP_WRITE)
+    FOR_EACH_RELEVANT (other, formula, OP_WRITE)
         if (other != write && clause != formula->no)
             clause = both(formula, clause,
                           either(formula, write ? op_before(formula, other, write) : formula->no,
@@ -89,10 +90,11 @@ static Z3_ast reads_from(const struct formula *formula, const struct op *read, c
 static Z3_ast has_its_value(const struct formula *formula, const struct op *read) {
     const struct object *variable = &formula->model->objects[read->object];
     bool is_known = read->flags & OP_KNOWN;
-    Z3_ast clause = read->link == NONE || (is_known && variable->has_initial && variable->value == read->value)
-                        ? reads_from(formula, read, NULL)
-                        : formula->no;
-    FOR_EACH_RELEVANT(write, formula, OP_WRITE)
+    Z3_ast clause =
+        read->link == NONE || (is_known && variable->has_initial && variable->value == read->value)
+            ? reads_from(formula, read, NULL)
+            : formula->no;
+    FOR_EACH_RELEVANT (write, formula, OP_WRITE)
         if ((uint32_t)(write - formula->model->ops) == read->link ||
             (is_known && write->flags & OP_KNOWN && write->value == read->value))
             clause = either(formula, clause, reads_from(formula, read, write));
@@ -102,8 +104,9 @@ static Z3_ast has_its_value(const struct formula *formula, const struct op *read
 static void require_guard(const struct formula *formula, const struct op *guard) {
     const struct model *model = formula->model;
     const GArray *open = formula->window->open;
-    FOR_EACH_RELEVANT(write, formula, OP_WRITE)
-        for (unsigned i = 0; op_thread(model, write) != op_thread(model, guard) && i < open->len; i++) {
+    FOR_EACH_RELEVANT (write, formula, OP_WRITE)
+        for (unsigned i = 0; op_thread(model, write) != op_thread(model, guard) && i < open->len;
+             i++) {
             uint32_t node = g_array_index(open, uint32_t, i);
             if (model->nodes[node].thread == op_thread(model, guard) && node > guard->node &&
                 node <= guard->other)
@@ -115,7 +118,7 @@ static void require_guard(const struct formula *formula, const struct op *guard)
 
 static void require_exclusion(const struct formula *formula, const struct op *lock) {
     const struct model *model = formula->model;
-    FOR_EACH_RELEVANT(other, formula, OP_LOCK)
+    FOR_EACH_RELEVANT (other, formula, OP_LOCK)
         if (op_thread(model, other) != op_thread(model, lock) && locks_conflict(lock, other) &&
             (other < lock || is_frozen(formula, other->node)))
             require(formula, lock->node,
@@ -126,7 +129,7 @@ static void require_exclusion(const struct formula *formula, const struct op *lo
 
 static Z3_ast is_held(const struct formula *formula, const struct op *busy) {
     Z3_ast clause = formula->no;
-    FOR_EACH_RELEVANT(lock, formula, OP_LOCK)
+    FOR_EACH_RELEVANT (lock, formula, OP_LOCK)
         clause = either(formula, clause,
                         both(formula, op_before(formula, lock, busy),
                              before(formula, busy->node, op_source(formula->model, lock))));
@@ -135,7 +138,7 @@ static Z3_ast is_held(const struct formula *formula, const struct op *busy) {
 
 static Z3_ast is_signalled(const struct formula *formula, const struct op *wake) {
     Z3_ast clause = formula->no;
-    FOR_EACH_RELEVANT(signal, formula, OP_SIGNAL)
+    FOR_EACH_RELEVANT (signal, formula, OP_SIGNAL)
         clause = either(formula, clause,
                         both(formula, before(formula, wake->other, signal->node),
                              op_before(formula, signal, wake)));
@@ -147,15 +150,16 @@ static Z3_ast has_permit(const struct formula *formula, const struct op *take, i
     Z3_ast *terms = g_new(Z3_ast, formula->op_count);
     unsigned count = 0;
     int64_t needed = 1 - permits;
-    FOR_EACH_RELEVANT(post, formula, OP_POST)
+    FOR_EACH_RELEVANT (post, formula, OP_POST)
         terms[count++] = op_before(formula, post, take);
-    FOR_EACH_RELEVANT(other, formula, OP_TAKE)
+    FOR_EACH_RELEVANT (other, formula, OP_TAKE)
         if (other != take) {
             terms[count++] = op_before(formula, take, other);
             needed++;
         }
-    Z3_ast clause = needed <= 0 || needed > count ? truth(formula, needed <= 0)
-                                                  : Z3_mk_atleast(formula->z3, count, terms, needed);
+    Z3_ast clause = needed <= 0 || needed > count
+                        ? truth(formula, needed <= 0)
+                        : Z3_mk_atleast(formula->z3, count, terms, needed);
     g_free(terms);
     return clause;
 }
@@ -166,7 +170,7 @@ static int64_t gather(struct formula *formula, uint32_t object) {
     const struct op *last = NULL;
     int64_t permits = (int64_t)model->objects[object].value;
     formula->op_count = 0;
-    FOR_EACH_OP_ON(op, model, object) {
+    FOR_EACH_OP_ON (op, model, object) {
         bool frozen = is_frozen(formula, op->node);
         if (frozen && (op->kind == OP_POST || op->kind == OP_TAKE))
             permits += op->kind == OP_POST ? 1 : -1;
@@ -185,8 +189,9 @@ static int64_t gather(struct formula *formula, uint32_t object) {
 static void require_object(struct formula *formula, uint32_t object) {
     const struct model *model = formula->model;
     int64_t permits = gather(formula, object);
-    FOR_EACH_OP_ON(op, model, object) {
-        if (op->flags & OP_GUARD && runs(formula, op->node) != formula->no && !is_frozen(formula, op->other))
+    FOR_EACH_OP_ON (op, model, object) {
+        if (op->flags & OP_GUARD && runs(formula, op->node) != formula->no &&
+            !is_frozen(formula, op->other))
             require_guard(formula, op);
         if (!is_open(formula, op->node))
             continue;
@@ -201,7 +206,8 @@ static void require_object(struct formula *formula, uint32_t object) {
         else if (op->kind == OP_TAKE)
             require(formula, op->node, has_permit(formula, op, permits));
         else if (op->kind == OP_USE)
-            require(formula, op->node, before(formula, op->node, model_block(model, object)->free_node));
+            require(formula, op->node,
+                    before(formula, op->node, model_block(model, object)->free_node));
     }
 }
 
@@ -210,11 +216,12 @@ static void require_window(struct formula *formula) {
     const struct window *window = formula->window;
     bool *is_done = g_new0(bool, model->object_count);
     for (unsigned i = 0; i < window->open->len; i++) {
-        uint32_t node = g_array_index(window->open, uint32_t, i), previous = model->nodes[node].previous;
+        uint32_t node = g_array_index(window->open, uint32_t, i),
+                 previous = model->nodes[node].previous;
         if (is_open(formula, previous))
             Z3_solver_assert(formula->z3, formula->solver,
                              Z3_mk_lt(formula->z3, formula->times[previous], formula->times[node]));
-        FOR_EACH_OP(op, model, node) {
+        FOR_EACH_OP (op, model, node) {
             if (op->kind == OP_AFTER)
                 require(formula, node, before(formula, op->other, node));
             if (op->object != NONE && !is_done[op->object]) {

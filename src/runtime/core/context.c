@@ -74,7 +74,7 @@ static uint32_t fold_recursion(uint32_t parent, struct code caller, struct code 
     return 0;
 }
 
-uint32_t ufo_context_lookup(uintptr_t caller, uintptr_t function) {
+uint32_t context_lookup(uintptr_t caller, uintptr_t function, const char *interceptor) {
     struct thread *self = ufo_hot.thread;
     // A signal handler that interrupted the runtime must not scan the modules.
     if (self->busy && !(module_holds(caller) && module_holds(function)))
@@ -83,6 +83,8 @@ uint32_t ufo_context_lookup(uintptr_t caller, uintptr_t function) {
     self->busy = true;
     uint32_t parent = ufo_hot.context;
     struct code from = module_locate(caller), to = module_locate(function);
+    if (interceptor)
+        to.name = hash_bytes(0, interceptor, text_length(interceptor));
     uint32_t id = ufo_hot.depth > EXACT_DEPTH ? fold_recursion(parent, from, to) : 0;
     if (!id)
         id = intern(parent, from, to, MAX_DEEP_CONTEXTS);
@@ -97,7 +99,7 @@ uint32_t ufo_context_lookup(uintptr_t caller, uintptr_t function) {
 void ufo_enter_function(uintptr_t caller, uintptr_t function, const uintptr_t *outcall) {
     struct thread *self = thread_self();
     if (self)
-        context_push(self, context_of_call(self, caller, function), function, outcall);
+        context_push(self, context_of_call(self, caller, function, NULL), function, outcall);
 }
 
 uintptr_t context_find_outcall(const struct thread *self, uintptr_t caller) {

@@ -21,14 +21,15 @@ static inline uint32_t context_key(uint64_t hash) {
     return (uint32_t)(hash >> (32 - CONTEXT_CACHE_BITS));
 }
 
-EXPORT uint32_t ufo_context_lookup(uintptr_t caller, uintptr_t function);
+uint32_t context_lookup(uintptr_t caller, uintptr_t function, const char *interceptor);
 
-// The context of a call from the innermost activation.
-static inline uint32_t context_of_call(struct thread *self, uintptr_t caller, uintptr_t function) {
+// The context of a call from the innermost activation. `interceptor` is its name, or else NULL.
+static inline uint32_t context_of_call(struct thread *self, uintptr_t caller, uintptr_t function,
+                                       const char *interceptor) {
     uint64_t hash = context_hash(ufo_hot.context, caller, function);
     const struct context_entry *entry = context_entry_for(self, hash);
     return LIKELY(entry->key == context_key(hash)) ? entry->context
-                                                   : ufo_context_lookup(caller, function);
+                                                   : context_lookup(caller, function, interceptor);
 }
 
 static inline void context_push(struct thread *self, uint32_t context, uintptr_t function,

@@ -6,11 +6,15 @@
 #include "runtime/core/real.h"
 #include "runtime/core/spool.h"
 #include "runtime/heap/block.h"
+#include "runtime/steer/steer.h"
 
 #include <signal.h>
 #include <ucontext.h>
 
 enum { REMEMBERED_FAULTS = 1024, EXIT_AT_FAULT = 66 };
+
+volatile uintptr_t ufo_fault_return;
+volatile bool ufo_fault_is_next;
 
 // The exit status is of no account: ufo reads the flags, and stops the rest of the tree.
 static _Noreturn void stop_process(void) {
@@ -43,7 +47,7 @@ static bool is_unhandled(int signal) {
 
 void fault_start(void) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
-    if (!(process.options & SPOOL_RERUN) || process.options & SPOOL_DEBUGGER)
+    if (!steer_is_active() || process.options & SPOOL_DEBUGGER)
         return;
     struct sigaction action = {.sa_sigaction = log_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND};
     for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
@@ -82,10 +86,14 @@ void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintp
     fault.flags = write ? FLAG_WRITE : 0;
     log_event(self, fault);
     log_flag(SPOOL_FAULTED);
-    if (process.options & SPOOL_DEBUGGER)
-        ufo_fault_breakpoint();
-    else if (process.options & SPOOL_RERUN)
+    if (!steer_is_active())
+        return;
+    steer_claim_process();
+    if (!(process.options & SPOOL_DEBUGGER))
         stop_process();
+    ufo_fault_return = context_find_outcall(self, 0);
+    ufo_fault_is_next = site_context(site) == ufo_hot.context;
+    ufo_fault_breakpoint();
 }
 
 void fault_deadlock(void) {

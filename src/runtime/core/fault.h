@@ -15,7 +15,10 @@ void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintp
 // Logs where every thread waits, and ends the process. Any thread may call it.
 _Noreturn void fault_deadlock(void);
 
-// Does nothing. `ufo replay --gdb` sets its breakpoint here.
+// For `ufo replay --gdb`: where it sets its breakpoint, where the program's own code goes on, and
+// whether the faulting access is the next thing there.
 EXPORT void ufo_fault_breakpoint(void);
+extern EXPORT volatile uintptr_t ufo_fault_return;
+extern EXPORT volatile bool ufo_fault_is_next;
 
 #endif

@@ -151,8 +151,10 @@ struct code module_locate(uintptr_t address) {
     if (!module)
         return (struct code){0};
     uint64_t offset = address - module->base;
-    return (struct code){code_make((uint32_t)(module - modules.list) + 1, offset),
-                         hash_mix(module->name, offset)};
+    return (struct code){
+        code_make((uint32_t)(module - modules.list) + 1, offset),
+        hash_mix(module->name,
+                 module->record.flags & (MODULE_RUNTIME | MODULE_SYSTEM) ? 0 : offset)};
 }
 
 bool module_holds(uintptr_t address) {

@@ -7,7 +7,7 @@
 
 struct code {
     uint64_t logged; // as in trace/event.h
-    uint64_t name;   // the same in every run, in whatever order modules are loaded
+    uint64_t name;   // the same in every run, even after an upgrade of libc or of ufo
 };
 
 struct code module_locate(uintptr_t address);

@@ -177,7 +177,7 @@ static void begin_history(struct thread *self) {
 struct thread *thread_prepare_child(struct thread *self, site_id site) {
     if (!process.threaded)
         begin_history(self);
-    struct thread *child = new_thread(hash_mix(self->key, ++self->children));
+    struct thread *child = new_thread(hash_mix(hash_mix(0, self->key), ++self->children));
     if (child)
         log_simple(self, EVENT_CREATE, site, 0, child->id);
     return child;

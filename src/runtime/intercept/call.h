@@ -18,13 +18,14 @@ struct call {
     uintptr_t code;      // the call in the innermost instrumented function
 };
 
-static inline struct call call_begin(uintptr_t caller, uintptr_t interceptor) {
+static inline struct call call_begin(uintptr_t caller, uintptr_t interceptor, const char *name) {
     struct thread *self = ufo_hot.thread;
     if (UNLIKELY(!self || self->busy))
         return (struct call){0};
     if (UNLIKELY(!context_holds(caller)))
         caller = context_find_outcall(self, caller);
-    return (struct call){self, site_make(context_of_call(self, caller, interceptor), 0), caller};
+    return (struct call){self, site_make(context_of_call(self, caller, interceptor, name), 0),
+                         caller};
 }
 
 // Use it in the exported function itself, whose name the report then shows.
@@ -32,7 +33,7 @@ static inline struct call call_begin(uintptr_t caller, uintptr_t interceptor) {
     ({                                                                                             \
         uintptr_t here;                                                                            \
         __asm__ volatile("lea 0(%%rip), %0" : "=r"(here));                                         \
-        call_begin((uintptr_t)__builtin_return_address(0), here);                                  \
+        call_begin((uintptr_t)__builtin_return_address(0), here, __func__);                        \
     })
 
 // The call reads or writes these bytes, and no others: a byte too many can be a false report.

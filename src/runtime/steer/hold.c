@@ -5,15 +5,17 @@
 
 enum { SHORTEST_POLL = 20, LONGEST_POLL = 500, MAX_HALVINGS = 14 };
 
-static _Atomic unsigned time_outs;
+static _Atomic unsigned time_outs[RANK_TRAP + 1];
 
 void hold_reset(void) {
-    time_outs = 0;
+    for (int rank = 0; rank <= RANK_TRAP; rank++)
+        time_outs[rank] = 0;
 }
 
-// Each time-out halves the next, so all of them together take about twice as long as the first.
-static uint64_t patience(void) {
-    unsigned halvings = time_outs;
+// Each time-out halves the next of its rank, so together they take twice as long as the first. The
+// trap outlasts the other holds, one of which may be what keeps the free from coming.
+static uint64_t patience(enum hold_rank rank) {
+    unsigned halvings = time_outs[rank] + (rank != RANK_TRAP);
     uint64_t first = settings.file.plan.hold_milliseconds * UINT64_C(1000);
     return halvings < MAX_HALVINGS ? first >> halvings : 0;
 }
@@ -21,7 +23,7 @@ static uint64_t patience(void) {
 bool hold_thread(struct thread *self, struct hold_goal goal) {
     if (goal.is_reached(&goal))
         return true;
-    uint64_t start = sys_microseconds(), allowed = patience();
+    uint64_t start = sys_microseconds(), allowed = patience(goal.rank);
     if (!allowed)
         return false;
     self->goal = goal;
@@ -37,6 +39,6 @@ bool hold_thread(struct thread *self, struct hold_goal goal) {
     if (!reached && goal.rank != RANK_EXIT)
         log_count(self->is_overruled ? COUNTER_HOLDS_BLOCKED : COUNTER_HOLDS_TIMED_OUT);
     if (!reached && !self->is_overruled)
-        time_outs++;
+        time_outs[goal.rank]++;
     return reached;
 }

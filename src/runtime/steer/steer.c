@@ -101,7 +101,7 @@ static bool first_is_done(const struct hold_goal *goal) {
 
 static bool user_has_arrived(const struct hold_goal *goal) {
     (void)goal;
-    return state.user_arrived;
+    return state.user_arrived && state.frees;
 }
 
 static void keep_orders(struct thread *self, enum event_kind kind, site_id site) {

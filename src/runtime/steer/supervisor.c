@@ -123,7 +123,7 @@ static void *run(void *unused) {
 }
 
 void steer_start_supervisor(void) {
-    if (!(process.options & SPOOL_RERUN) || atomic_exchange(&started, true))
+    if (!steer_is_active() || atomic_exchange(&started, true))
         return;
     sigset_t all;
     sigfillset(&all);

@@ -1,0 +1,22 @@
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/inquire.h"
+#include "cli/publish.h"
+#include "cli/traces.h"
+
+int command_analyze(const struct settings *settings, GError **error) {
+    struct prove_options proving = inquire_options(settings);
+    g_autoptr(Report) report = publish_begin(settings, error);
+    struct trace *trace = report ? traces_open(settings, error) : NULL;
+    if (!trace)
+        return EXIT_TROUBLE;
+    struct inquiry *inquiry =
+        traces_check(trace, error) ? inquire(trace, &proving, report, error) : NULL;
+    struct outcome outcome = {0};
+    if (inquiry && publish_finish(report, settings, COMMAND_ANALYZE, stdout, &outcome, error) &&
+        !outcome.findings)
+        traces_check_complete(trace, error);
+    g_clear_pointer(&inquiry, inquiry_free);
+    trace_close(trace);
+    return outcome.findings ? EXIT_FINDING : 0;
+}

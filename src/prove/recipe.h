@@ -1,0 +1,27 @@
+// What makes one finding happen, as `ufo run` stores it in a trace.
+#ifndef UFO_PROVE_RECIPE_H
+#define UFO_PROVE_RECIPE_H
+
+#include "predict/prediction.h"
+#include "report/report.h"
+
+// Stored as it is. Its plan's magic number versions all of it.
+struct recipe {
+    struct plan plan;
+    uint64_t process; // the key of the process that had the finding
+    site_id use, free;
+    uint32_t kind; // enum fault_kind
+    uint32_t reserved;
+};
+
+bool recipe_is_met_by(const struct recipe *recipe, const struct prediction *fault);
+
+bool recipe_store(const char *trace_path, unsigned number, const struct recipe *recipe,
+                  GError **error);
+bool recipe_load(const char *trace_path, unsigned number, struct recipe *recipe, GError **error);
+
+// The path of the report that goes with the recipes, as a new string. It is written last.
+char *recipe_report_path(const char *trace_path);
+bool recipe_store_report(const char *trace_path, const struct report *report, GError **error);
+
+#endif

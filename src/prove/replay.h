@@ -1,0 +1,13 @@
+// Makes one finding of a recorded trace happen again.
+#ifndef UFO_PROVE_REPLAY_H
+#define UFO_PROVE_REPLAY_H
+
+#include "prove/prove.h"
+
+// Refuses a program that has been rebuilt. With `in_debugger`, runs the finding's process alone,
+// under gdb, and leaves the user at the fault.
+bool replay(const struct trace *trace, const struct recipe *recipe,
+            const struct prove_options *options, bool in_debugger, bool *has_happened,
+            GError **error);
+
+#endif

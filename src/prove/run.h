@@ -1,0 +1,42 @@
+// One run of the command with its analysis, and how to make another.
+#ifndef UFO_PROVE_RUN_H
+#define UFO_PROVE_RUN_H
+
+#include "prove/prove.h"
+
+struct run {
+    const struct trace *trace;
+    GPtrArray *analyses; // of struct analysis, by process; NULL if there was nothing to look at
+    struct plan plan;    // all zero for the first run
+    struct launch_result result;
+    unsigned depth; // how many guesses led to it
+};
+
+// A re-run of the first trace's command under a plan. The caller sets the folder.
+struct launch run_launch(const struct trace *first, const struct prove_options *options,
+                         const struct plan *plan, const char *input_file);
+
+// Launches, and analyses the trace: fully with `predict`, or else for what went wrong in it.
+struct run *run_perform(struct launch *launch, const struct plan *plan,
+                        const struct predict_options *predict, GError **error);
+// For a run from run_perform().
+void run_free(struct run *run);
+
+// How long a hold may last, given how long the first run took.
+uint32_t run_hold_milliseconds(const struct prove_options *options);
+
+bool run_was_steered(const struct run *run);
+// Why the plan did not lead to its fault.
+enum reason run_reason(const struct run *run);
+
+// Makes a plan hold whichever thread comes to the use, at any time, and drops its orders.
+void plan_loosen(struct plan *plan);
+
+// Steps through a run's predictions. Start with a zeroed walk.
+struct walk {
+    unsigned process, prediction;
+    struct evidence evidence;
+};
+bool run_next_prediction(const struct run *run, struct walk *walk);
+
+#endif
