@@ -98,7 +98,8 @@ int main() {
             attempts_until_initialised();
             std::abort();
         } catch (int) {
-            require(attempts_until_initialised() == 2 && attempts_until_initialised() == 2);
+            require(attempts_until_initialised() == 2);
         }
+        require(attempts_until_initialised() == 2);
     }).join();
 }

@@ -1,0 +1,54 @@
+"""What libc and libstdc++ touch, and the order that the kernel and annotations give."""
+
+import re
+
+from harness import UfoTest
+
+FRAME = re.compile(r'frame (@\w+) function "check_\w+" file "[^"]*" line (\d+)')
+ACCESS = re.compile(r"T\d+ (read|write) (\w+) size (\d+).* (@\w+)")
+ARENA_SIZE = 128
+
+
+def touched(kind, start, size):
+    return {(kind, offset) for offset in range(start, start + size) if 0 <= offset < ARENA_SIZE}
+
+
+class InterceptTest(UfoTest):
+    def test_calls_touch_exactly_their_bytes(self):
+        program = self.build("intercept/ranges.c", "-O0", "-fno-builtin", "-w")
+        arena, *rows = self.call("ufo", "record", "--exact", "--", program).stdout.splitlines()
+        wanted = {}
+        for row in rows:
+            line, *ranges = row.split()
+            parts = [(text[0], *map(int, text[1:].split("+"))) for text in ranges]
+            wanted[line] = set().union(*(touched(*part) for part in parts))
+
+        dump = self.call("ufo", "dump").stdout
+        lines = {site: line for site, line in FRAME.findall(dump)}
+        preparing = set(re.findall(r'frame (@\w+) function "begin"', dump))
+        seen = {line: set() for line in wanted}
+        for kind, address, size, site in ACCESS.findall(dump):
+            if site not in preparing and lines.get(site) in seen:
+                start = int(address, 16) - int(arena, 16)
+                seen[lines[site]] |= touched(kind[0], start, int(size))
+        self.assertGreater(len(wanted), 40)
+        for line in wanted:
+            with self.subTest(line=line):
+                self.assertEqual(seen[line], wanted[line])
+
+    def test_handovers_order_what_came_before_them_and_no_more(self):
+        program = self.build("intercept/handovers.c", "-latomic")
+        for name in self.call(program).stdout.split():
+            for when, findings in [("before", 0), ("after", 1)]:
+                with self.subTest(name=name, when=when):
+                    status = 66 if findings else 0
+                    report = self.check("--no-confirm", "--", program, name, when, status=status)
+                    self.assertEqual(len(report["findings"]), findings)
+                    self.assertEqual(report["stats"]["undecided"], 0)
+
+    def test_lists_trees_and_guards_work(self):
+        for flags in [[], ["-static-libstdc++"]]:
+            with self.subTest(flags):
+                program = self.build("intercept/containers.cpp", *flags)
+                self.call(program)
+                self.assertEqual(self.check("--", program)["findings"], [])
