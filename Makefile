@@ -6,6 +6,7 @@ INSTALL_PACKAGES ?= yes
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 BENCH_FLAGS ?=
+PROJECTS_FLAGS ?=
 
 need = $(if $(filter yes,$(INSTALL_PACKAGES)),@scripts/install-packages $(1))
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -15,7 +16,7 @@ with_ufo = PATH="$$(realpath "$(BUILD)")/bin:$$PATH"
 # A shell leaves the tilde of PREFIX=~/DIR alone unless it is bash.
 prefix = $$(realpath -ms "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
 
-.PHONY: all configure-tests demo test test-long install deb lint bench clean
+.PHONY: all configure-tests demo test test-long install deb lint bench projects clean
 .NOTPARALLEL:
 
 all:
@@ -53,6 +54,10 @@ lint: configure-tests
 bench: all
 	$(call need,bench)
 	$(with_ufo) python3 -B bench/bench.py $(BENCH_FLAGS)
+
+projects: all
+	$(call need,projects)
+	$(with_ufo) python3 -B tests/projects/check.py --folder "$(BUILD)/projects" --jobs $(JOBS) $(PROJECTS_FLAGS)
 
 clean:
 	if test -e "$(BUILD)/CMakeCache.txt"; then rm -rf "$(BUILD)"; fi
