@@ -1,1 +1,1 @@
-ufo_layer(predict base trace PkgConfig::Z3)
+ufo_layer(predict base trace PkgConfig::Z3 m)

@@ -2,6 +2,7 @@
 
 #include "predict/explain/steering.h"
 #include "predict/facts.h"
+#include "predict/guess/guess.h"
 #include "predict/search/search.h"
 #include "predict/sieve/sieve.h"
 
@@ -90,6 +91,17 @@ static void search_sieved(struct job *job) {
     analysis->undecided += suspects->len - next;
 }
 
+// In a long trace, guesses come from the end, where most lifetimes do.
+static void guess_process(struct job *job) {
+    uint32_t first = job->last_time > USUAL_SCOPE ? job->last_time - USUAL_SCOPE : 1;
+    struct model *model =
+        model_load(job->process, &(struct model_scope){first, MAX_TIME, NULL, false}, &job->error);
+    if (!model)
+        return;
+    guess_schedules(model, job->process->key, job->facts.analysis);
+    model_free(model);
+}
+
 static void predict_process(struct job *job) {
     const struct process *process = job->process;
     struct analysis *analysis = job->facts.analysis;
@@ -102,6 +114,8 @@ static void predict_process(struct job *job) {
         search_sieved(job);
     else if (!job->error && predicts)
         analysis->candidates = search_scope(job, &(struct model_scope){1, MAX_TIME, NULL, true});
+    if (!job->error && predicts && job->options.guess)
+        guess_process(job);
     if (!job->error)
         steering_resolve(analysis, process, &job->error);
 }

@@ -10,7 +10,7 @@ static struct span *span_at(struct loader *loader, uint32_t link) {
     return &g_array_index(loader->spans, struct span, link - 1);
 }
 
-static uint32_t find_block(const GArray *blocks, uint64_t address) {
+uint32_t model_find_block(const GArray *blocks, uint64_t address) {
     uint32_t low = 0, high = blocks->len;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
@@ -27,7 +27,7 @@ static uint32_t find_block(const GArray *blocks, uint64_t address) {
 static uint32_t block_at_risk(struct loader *loader, struct word *word, uint64_t address,
                               uint32_t thread) {
     if (!word->is_located)
-        word->block = find_block(loader->blocks, address);
+        word->block = model_find_block(loader->blocks, address);
     word->is_located = true;
     if (word->block == NONE)
         return NONE;
@@ -112,7 +112,7 @@ static void access_variables(struct loader *loader, const struct event *event, s
     add_unseen_write(loader, node, change);
     close_spans(loader, word, writes);
     struct span span = {word->spans, event->thread, loader->ops->len, .writes = writes};
-    FOR_EACH_VARIABLE(variable, bytes, loader, word) {
+    FOR_EACH_VARIABLE (variable, bytes, loader, word) {
         if (!(bytes & event_mask(event, address))) {
             if (event->flags & FLAG_SPAN)
                 loader_op(loader, node, OP_READ, variable)->flags = OP_TENTATIVE;
@@ -131,7 +131,7 @@ static void access_variables(struct loader *loader, const struct event *event, s
 
 static void load_access(struct loader *loader, const struct event *event) {
     uint32_t used = NONE;
-    FOR_EACH_WORD(address, event) {
+    FOR_EACH_WORD (address, event) {
         struct word *word = word_map_at(loader->words, address);
         uint32_t block = block_at_risk(loader, word, MAX(address, event->address), event->thread);
         if (block != NONE && block != used && event_is_use(event))
@@ -145,14 +145,15 @@ static void load_prior(struct loader *loader, const struct event *event) {
     struct word *word = word_map_at(loader->words, event->address);
     if (!word->is_shared || !word->is_written || word->variable || event->size > WORD_SIZE)
         return;
-    FOR_EACH_VARIABLE(variable, bytes, loader, word) {
+    FOR_EACH_VARIABLE (variable, bytes, loader, word) {
         struct object *object = &g_array_index(loader->objects, struct object, variable);
         object->has_initial = (bytes & event_mask(event, word_of(event->address))) == bytes;
         object->value = object->has_initial ? value_of(event, bytes) : 0;
     }
 }
 
-static bool take_span(struct loader *loader, struct word *word, uint32_t thread, struct span *span) {
+static bool take_span(struct loader *loader, struct word *word, uint32_t thread,
+                      struct span *span) {
     uint32_t *link = &word->spans;
     while (*link && span_at(loader, *link)->thread != thread)
         link = &span_at(loader, *link)->next;
@@ -171,16 +172,17 @@ static void summarise_variables(struct loader *loader, const struct event *event
         uint32_t first = loader_first_node(loader, event->thread);
         span.first_op = loader->ops->len;
         if (!word->variable)
-            FOR_EACH_VARIABLE(variable, bytes, loader, word)
+            FOR_EACH_VARIABLE (variable, bytes, loader, word)
                 loader_op(loader, first, OP_READ, variable);
         span.end_op = loader->ops->len;
     }
-    guard(loader, &span, loader_gap(loader, event, accessed, written == accessed ? PHASE_WRITES : PHASE_READS));
+    guard(loader, &span,
+          loader_gap(loader, event, accessed, written == accessed ? PHASE_WRITES : PHASE_READS));
     if (written < loader->scope->first_time)
         return;
     uint32_t node = loader_gap(loader, event, written, PHASE_WRITES);
     word->sighting.known = 0;
-    FOR_EACH_VARIABLE(variable, bytes, loader, word)
+    FOR_EACH_VARIABLE (variable, bytes, loader, word)
         loader_op(loader, node, OP_WRITE, variable)->flags = bytes == 0xff ? OP_POINTER : 0;
 }
 
@@ -189,11 +191,12 @@ static void load_summary(struct loader *loader, const struct event *event) {
     uint32_t written = MIN(summary_last_write(event), accessed), used = NONE;
     if (accessed < loader->scope->first_time)
         return;
-    FOR_EACH_WORD(address, event) {
+    FOR_EACH_WORD (address, event) {
         struct word *word = word_map_at(loader->words, address);
         uint32_t block = block_at_risk(loader, word, address, event->thread);
         if (block != NONE && block != used)
-            loader_op(loader, loader_gap(loader, event, accessed, PHASE_USES), OP_USE, used = block);
+            loader_op(loader, loader_gap(loader, event, accessed, PHASE_USES), OP_USE,
+                      used = block);
         if (word->is_shared && word->is_written)
             summarise_variables(loader, event, word, accessed, written);
     }
@@ -207,8 +210,9 @@ static void end_life(void *unused, void *entry) {
 }
 
 static void load_free(struct loader *loader, const struct event *event) {
-    uint32_t index = find_block(loader->blocks, event->address);
-    struct block *block = index == NONE ? NULL : &g_array_index(loader->blocks, struct block, index);
+    uint32_t index = model_find_block(loader->blocks, event->address);
+    struct block *block =
+        index == NONE ? NULL : &g_array_index(loader->blocks, struct block, index);
     if (!block || block->free.recorded != position_of(event->time, PHASE_STEP))
         return;
     if (block->object == NONE)

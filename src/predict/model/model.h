@@ -152,6 +152,13 @@ static inline const struct block *model_block(const struct model *model, uint32_
     return &g_array_index(model->blocks, struct block, model->objects[object].value);
 }
 
+// Which links an order keeps: only those that no value decides, those of every schedule, or all.
+enum links { LINKS_HARD, LINKS_FORCED, LINKS_PINNED };
+struct order *model_build_order(const struct model *model, enum links links);
+
+// The index of the block that holds an address; NONE if there is none.
+uint32_t model_find_block(const GArray *blocks, uint64_t address);
+
 struct action model_action(const struct model *model, uint32_t node);
 
 #endif

@@ -29,7 +29,7 @@ static void force_read(const struct model *model, struct op *read, const struct 
 }
 
 static void force_variable(struct model *model, uint32_t object, GHashTable *by_value) {
-    FOR_EACH_OP_ON(op, model, object) {
+    FOR_EACH_OP_ON (op, model, object) {
         if (op->kind != OP_WRITE || !(op->flags & OP_KNOWN))
             continue;
         struct sources *writes = g_hash_table_lookup(by_value, &op->value);
@@ -37,7 +37,7 @@ static void force_variable(struct model *model, uint32_t object, GHashTable *by_
             g_hash_table_insert(by_value, (void *)&op->value, writes = g_new0(struct sources, 1));
         add_source(model, writes, op);
     }
-    FOR_EACH_OP_ON(op, model, object)
+    FOR_EACH_OP_ON (op, model, object)
         if (op->kind == OP_READ)
             force_read(model, (struct op *)op, g_hash_table_lookup(by_value, &op->value));
     g_hash_table_remove_all(by_value);
@@ -47,7 +47,7 @@ static void force_variable(struct model *model, uint32_t object, GHashTable *by_
 static void force_hand_overs(struct model *model, uint32_t object) {
     struct sources sources = {0};
     g_autoptr(GArray) posts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    FOR_EACH_OP_ON(op, model, object)
+    FOR_EACH_OP_ON (op, model, object)
         if (op->kind == OP_POST || op->kind == OP_SIGNAL) {
             add_source(model, &sources, op);
             g_array_append_val(posts, op->node);
@@ -56,7 +56,7 @@ static void force_hand_overs(struct model *model, uint32_t object) {
         return;
     g_autoptr(GHashTable) takes = g_hash_table_new(NULL, NULL);
     uint64_t permits = model->objects[object].value;
-    FOR_EACH_OP_ON(op, model, object) {
+    FOR_EACH_OP_ON (op, model, object) {
         void *thread = GUINT_TO_POINTER(op_thread(model, op));
         uint32_t earlier = GPOINTER_TO_UINT(g_hash_table_lookup(takes, thread));
         if (op->kind == OP_WAKE)
@@ -69,19 +69,22 @@ static void force_hand_overs(struct model *model, uint32_t object) {
     }
 }
 
-static uint32_t needed_node(const struct model *model, const struct op *op, bool pinned) {
+static uint32_t needed_node(const struct model *model, const struct op *op, enum links links) {
     if (op->kind == OP_AFTER)
         return op->other;
-    bool is_served = op->kind == OP_READ || op->kind == OP_TAKE || op->kind == OP_WAKE || op->kind == OP_BUSY;
-    return pinned && is_served ? op_source(model, op) : op->must;
+    if (links == LINKS_HARD)
+        return op->kind == OP_TAKE ? op->must : NONE;
+    bool is_served =
+        op->kind == OP_READ || op->kind == OP_TAKE || op->kind == OP_WAKE || op->kind == OP_BUSY;
+    return links == LINKS_PINNED && is_served ? op_source(model, op) : op->must;
 }
 
-static struct order *build_order(const struct model *model, bool pinned) {
+struct order *model_build_order(const struct model *model, enum links links) {
     struct order *order = order_new(model->threads, false);
     g_autoptr(GHashTable) locks =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lock_history_release);
     for (const struct op *op = model->ops; op < model->ops + model->op_count; op++) {
-        uint32_t thread = op_thread(model, op), needed = needed_node(model, op, pinned);
+        uint32_t thread = op_thread(model, op), needed = needed_node(model, op, links);
         if (needed < op->node)
             order_add(order, thread, op->node + 1, model->nodes[needed].thread, needed + 1);
         if (op->kind != OP_LOCK && op->kind != OP_UNLOCK)
@@ -98,7 +101,8 @@ static struct order *build_order(const struct model *model, bool pinned) {
 }
 
 void model_order(struct model *model) {
-    g_autoptr(GHashTable) by_value = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) by_value =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     for (uint32_t object = 0; object < model->object_count; object++) {
         enum object_kind kind = model->objects[object].kind;
         if (model->objects[object].first == model->objects[object + 1].first)
@@ -108,6 +112,6 @@ void model_order(struct model *model) {
         else if (kind == OBJECT_SEMAPHORE || kind == OBJECT_CONDITION)
             force_hand_overs(model, object);
     }
-    model->forced = build_order(model, false);
-    model->pinned = build_order(model, true);
+    model->forced = model_build_order(model, LINKS_FORCED);
+    model->pinned = model_build_order(model, LINKS_PINNED);
 }
