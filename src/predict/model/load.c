@@ -137,7 +137,7 @@ static struct loader loader_begin(const struct process *process, const struct mo
         .releases = releases_new(),
         .start = NONE};
     for (uint32_t thread = 0; thread < process->threads; thread++)
-        loader.threads[thread] = (struct loader_thread){NONE, NONE, NONE, NONE, 0};
+        loader.threads[thread] = (struct loader_thread){NONE, NONE, NONE, NONE, 0, 0};
     return loader;
 }
 

@@ -1,5 +1,5 @@
 // Turns synchronisation into operations. Before the scope begins, it only keeps track of who holds
-// each lock and of each semaphore's count.
+// each lock, of who waits, and of each semaphore's count.
 #include "predict/model/loader.h"
 #include "predict/order/releases.h"
 
@@ -114,13 +114,26 @@ static void load_semaphore(struct loader *loader, const struct event *event) {
 
 static void load_condition(struct loader *loader, const struct event *event) {
     uint32_t object = object_at(loader, loader->conditions, OBJECT_CONDITION, event->address);
+    uint64_t *signalled = &g_array_index(loader->objects, struct object, object).value;
+    uint32_t *since = &loader->threads[event->thread].waiting_since;
+    if (!loader->has_started) {
+        if (event->kind == EVENT_SIGNAL)
+            *signalled = event->time;
+        else
+            *since = event->kind == EVENT_WAIT ? event->time : 0;
+        return;
+    }
     uint32_t node = loader_step(loader, event), *wait = &loader->threads[event->thread].wait;
+    if (event->kind == EVENT_WAKE && *wait == NONE && *since > *signalled)
+        *wait = loader_first_node(loader, event->thread);
     if (event->kind == EVENT_SIGNAL)
         loader_op(loader, node, OP_SIGNAL, object);
     else if (event->kind == EVENT_WAKE && *wait != NONE)
         loader_op(loader, node, OP_WAKE, object)->other = *wait;
-    if (event->kind != EVENT_SIGNAL)
+    if (event->kind != EVENT_SIGNAL) {
         *wait = event->kind == EVENT_WAIT ? node : NONE;
+        *since = 0;
+    }
 }
 
 static void load_join(struct loader *loader, const struct event *event) {
@@ -160,12 +173,6 @@ static void load_scoped_event(struct loader *loader, const struct event *event) 
             loader_op(loader, loader_step(loader, event), OP_BUSY, lock_object(loader, lock, event->address));
         break;
     }
-    case EVENT_WAIT:
-    case EVENT_WAKE:
-    case EVENT_TIMEOUT:
-    case EVENT_SIGNAL:
-        load_condition(loader, event);
-        break;
     case EVENT_POST:
     case EVENT_RELEASE:
     case EVENT_ACQUIRE:
@@ -183,6 +190,9 @@ void load_sync_event(struct loader *loader, const struct event *event) {
             add_lock_op(loader, lock, event);
     } else if (event->kind == EVENT_PERMITS || event->kind == EVENT_POST || event->kind == EVENT_TAKE) {
         load_semaphore(loader, event);
+    } else if (event->kind == EVENT_WAIT || event->kind == EVENT_WAKE ||
+               event->kind == EVENT_TIMEOUT || event->kind == EVENT_SIGNAL) {
+        load_condition(loader, event);
     }
     if (loader->has_started)
         load_scoped_event(loader, event);

@@ -48,6 +48,7 @@ struct loader_thread {
     uint32_t first_node, last_node; // in its own steps; NONE if there is none
     uint32_t creation;              // the node that its first must follow
     uint32_t wait;                  // the node of its latest WAIT
+    uint32_t waiting_since;         // the time of a WAIT before the scope that has not ended
     uint32_t latest;                // the time of its latest step
 };
 

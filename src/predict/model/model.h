@@ -72,7 +72,7 @@ struct object {
     bool has_initial;
     uint32_t first; // in `object_ops`
     // A variable's initial value, a semaphore's permits, a lock's address, a block's index in
-    // `blocks`.
+    // `blocks`, the time of a condition's last signal before the scope.
     uint64_t value;
 };
 
