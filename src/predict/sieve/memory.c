@@ -132,6 +132,11 @@ struct word *sieve_use(struct sieve *sieve, const struct event *event) {
     return word;
 }
 
+void sieve_enter(struct sieve *sieve, const struct event *event) {
+    struct visit *visit = hot_visit(sieve, word_map_at(sieve->words, event->address), event->thread);
+    visit->entered = position_of(event->time, PHASE_STEP);
+}
+
 struct drop {
     struct sieve *sieve;
     const struct event *event;
@@ -168,6 +173,8 @@ static void drop_word(void *state, void *entry) {
     for (int cold = 0; cold < 2; cold++)
         for (uint32_t link = cold ? word->cold : word->hot, next; link; link = next) {
             struct visit *visit = visit_at(drop->sieve, link);
+            if (drop->event->kind == EVENT_FREE && visit->entered)
+                judge(drop, &(struct visit){.thread = visit->thread, .used = visit->entered});
             if (drop->event->kind == EVENT_FREE)
                 judge(drop, visit);
             next = visit->next;

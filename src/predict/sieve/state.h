@@ -11,6 +11,7 @@ struct visit {
     uint32_t next;
     uint32_t thread;
     uint32_t used;       // position of its use; 0 if none
+    uint32_t entered;    // position at which it last began a section on a lock here; 0 if none
     uint32_t read_first; // positions between which it relies on the word's current value; 0 if none
     uint32_t read_last;
 };
@@ -55,6 +56,8 @@ void sieve_access(struct sieve *sieve, const struct event *event);
 void sieve_summary(struct sieve *sieve, const struct event *event);
 // Returns the word.
 struct word *sieve_use(struct sieve *sieve, const struct event *event);
+// A kill can cover a section up to its unlock, but never the use that begins it.
+void sieve_enter(struct sieve *sieve, const struct event *event);
 // For a FREE or FORGET.
 void sieve_drop(struct sieve *sieve, const struct event *event);
 

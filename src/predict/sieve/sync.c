@@ -116,6 +116,9 @@ static void lock(struct sieve *sieve, const struct event *event, uint32_t positi
     struct sync_object *object = object_of(sieve, event);
     object->holder = event->thread;
     order_lock(sieve->order, lock_of(object), event->thread, position, event->kind == EVENT_READ_LOCK);
+    const GArray *held = sieve->order->threads[event->thread].held;
+    if (g_array_index(held, struct held, held->len - 1).since == position)
+        sieve_enter(sieve, event);
 }
 
 void sieve_synchronise(struct sieve *sieve, const struct event *event) {
