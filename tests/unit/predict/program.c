@@ -1,0 +1,284 @@
+#include "program.h"
+
+// Each kind of object has two instances among the globals, and one inside each block.
+enum object { DATA, VARIABLE, MUTEX, SEMAPHORE, CONDITION, BATON, CHANNEL, COUNT };
+enum { AREA = 0x1000, GLOBAL_AREAS = 2, MOST_BLOCKS = 2 };
+
+struct author {
+    GRand *random;
+    struct program program;
+    GArray *code;   // of the thread being written
+    uint64_t block; // the one at stake
+    bool mixes_sizes;
+    enum object favourite; // of the noise
+};
+
+static unsigned below(struct author *author, unsigned limit) {
+    return g_rand_int_range(author->random, 0, (int)limit);
+}
+
+static uint64_t pick(struct author *author, enum object object) {
+    unsigned draw = below(author, 8);
+    return (draw == 0 ? author->block : draw == 1 ? 2 * AREA : AREA) + object * WORD_SIZE;
+}
+
+static unsigned append(struct author *author, enum instruction_kind kind, struct event event) {
+    g_array_append_val(author->code, ((struct instruction){kind, event, 0}));
+    return author->code->len;
+}
+
+static void emit(struct author *author, enum event_kind kind, uint64_t address) {
+    append(author, DO_EVENT, (struct event){kind, .address = address});
+}
+
+static void end_branch(struct author *author, unsigned start) {
+    g_array_index(author->code, struct instruction, start - 1).skip = author->code->len - start;
+}
+
+static struct event access_of(struct author *author, enum event_kind kind, uint64_t word,
+                              uint64_t value) {
+    unsigned size = author->mixes_sizes ? 2 << below(author, 3) : WORD_SIZE;
+    unsigned offset = size < WORD_SIZE && !below(author, 3) ? size : 0;
+    return (struct event){kind, below(author, 10) ? FLAG_VALUE : 0, .address = word + offset,
+                          .size = size, .value = value};
+}
+
+static void store(struct author *author, uint64_t word, uint64_t value) {
+    append(author, DO_EVENT, access_of(author, EVENT_WRITE, word, value));
+}
+
+static unsigned load(struct author *author, enum instruction_kind kind, uint64_t word,
+                     uint64_t value) {
+    return append(author, kind, access_of(author, EVENT_READ, word, value));
+}
+
+static unsigned update(struct author *author, enum instruction_kind kind, uint64_t word,
+                       int64_t value) {
+    return append(author, kind,
+                  (struct event){EVENT_READ, FLAG_VALUE | FLAG_ATOMIC, .address = word,
+                                 .size = WORD_SIZE, .value = value});
+}
+
+static void use(struct author *author) {
+    if (below(author, 3))
+        load(author, DO_EVENT, author->block + DATA, 0);
+    else if (below(author, 3))
+        store(author, author->block + DATA, below(author, 2));
+    else
+        append(author, DO_EVENT, (struct event){EVENT_USE, .address = author->block, .size = 1});
+}
+
+static void wait_on(struct author *author, uint64_t condition, uint64_t mutex) {
+    emit(author, EVENT_WAIT, condition);
+    emit(author, EVENT_UNLOCK, mutex);
+    emit(author, below(author, 6) ? EVENT_WAKE : EVENT_TIMEOUT, condition);
+    emit(author, EVENT_LOCK, mutex);
+}
+
+static void noise(struct author *author);
+
+static void noisy_section(struct author *author) {
+    uint64_t mutex = pick(author, MUTEX);
+    unsigned start =
+        append(author, below(author, 5) ? DO_EVENT : DO_TRY,
+               (struct event){below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, .address = mutex});
+    for (unsigned left = below(author, 3); left; left--)
+        noise(author);
+    emit(author, EVENT_UNLOCK, mutex);
+    end_branch(author, start);
+}
+
+static void noisy_access(struct author *author) {
+    uint64_t word = pick(author, VARIABLE);
+    unsigned draw = below(author, 8);
+    if (draw < 4) {
+        store(author, word, below(author, 2));
+        return;
+    }
+    unsigned start = draw < 7 ? load(author, DO_IF_EQUAL, word, below(author, 2))
+                              : update(author, DO_SWAP, word, 1);
+    if (below(author, 2))
+        use(author);
+    end_branch(author, start);
+}
+
+static void noise(struct author *author) {
+    enum object object = below(author, 2) ? author->favourite : below(author, MUTEX + 1);
+    if (object == DATA)
+        use(author);
+    else if (object == MUTEX)
+        noisy_section(author);
+    else if (object == SEMAPHORE)
+        emit(author, below(author, 4) ? EVENT_POST : EVENT_TAKE, pick(author, SEMAPHORE));
+    else if (object == CONDITION)
+        emit(author, EVENT_SIGNAL, pick(author, CONDITION));
+    else
+        noisy_access(author);
+}
+
+static void some_noise(struct author *author) {
+    if (!below(author, 4))
+        noise(author);
+}
+
+// A safeguard writes the user's part, then calls turn() and writes what precedes the free.
+struct safeguard {
+    uint64_t word, mutex;
+    GArray *freer;
+};
+
+static void turn(struct author *author, const struct safeguard *guard) {
+    some_noise(author);
+    author->code = guard->freer;
+    some_noise(author);
+}
+
+static void by_flag(struct author *author, const struct safeguard *guard) {
+    use(author);
+    store(author, guard->word, 1);
+    turn(author, guard);
+    load(author, DO_AWAIT, guard->word, 1);
+}
+
+static void by_locked_flag(struct author *author, const struct safeguard *guard) {
+    emit(author, below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    store(author, guard->word, 1);
+    use(author);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+    turn(author, guard);
+    load(author, DO_AWAIT, guard->word, 1);
+    emit(author, below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+}
+
+static void by_closing(struct author *author, const struct safeguard *guard) {
+    emit(author, below(author, 3) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    some_noise(author);
+    unsigned start = load(author, DO_IF_EQUAL, guard->word, 0);
+    use(author);
+    end_branch(author, start);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+    turn(author, guard);
+    emit(author, EVENT_LOCK, guard->mutex);
+    store(author, guard->word, 1);
+    some_noise(author);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+}
+
+static void by_count(struct author *author, const struct safeguard *guard) {
+    uint64_t count = guard->word + (COUNT - VARIABLE) * WORD_SIZE;
+    update(author, DO_ADD, count, 1);
+    use(author);
+    update(author, DO_ADD, count, -1);
+    turn(author, guard);
+    if (below(author, 2))
+        load(author, DO_AWAIT, count, 1);
+    load(author, DO_AWAIT, count, 0);
+}
+
+static void by_semaphore(struct author *author, const struct safeguard *guard) {
+    uint64_t semaphore = pick(author, SEMAPHORE);
+    use(author);
+    emit(author, EVENT_POST, semaphore);
+    turn(author, guard);
+    emit(author, below(author, 6) ? EVENT_TAKE : EVENT_ACQUIRE, semaphore);
+}
+
+static void by_condition(struct author *author, const struct safeguard *guard) {
+    uint64_t condition = pick(author, CONDITION);
+    use(author);
+    emit(author, EVENT_SIGNAL, condition);
+    turn(author, guard);
+    emit(author, EVENT_LOCK, guard->mutex);
+    some_noise(author);
+    wait_on(author, condition, guard->mutex);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+}
+
+static void by_channel(struct author *author, const struct safeguard *guard) {
+    struct event event = {EVENT_RELEASE, .address = AREA + CHANNEL * WORD_SIZE,
+                          .value = below(author, 2)};
+    use(author);
+    append(author, DO_EVENT, event);
+    turn(author, guard);
+    event.kind = EVENT_ACQUIRE;
+    append(author, DO_EVENT, event);
+}
+
+// The first thread has locked the baton.
+static void by_baton(struct author *author, const struct safeguard *guard) {
+    use(author);
+    emit(author, EVENT_UNLOCK, AREA + BATON * WORD_SIZE);
+    turn(author, guard);
+    emit(author, EVENT_LOCK, AREA + BATON * WORD_SIZE);
+}
+
+static void by_failed_try(struct author *author, const struct safeguard *guard) {
+    use(author);
+    emit(author, EVENT_LOCK, guard->mutex);
+    some_noise(author);
+    use(author);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+    turn(author, guard);
+    emit(author, EVENT_BUSY, guard->mutex);
+}
+
+static void write_block(struct author *author) {
+    static void (*const safeguards[])(struct author *, const struct safeguard *) = {
+        by_flag,      by_locked_flag, by_closing, by_closing, by_closing,   by_count,
+        by_semaphore, by_condition,   by_channel, by_baton,   by_failed_try};
+    struct program *program = &author->program;
+    unsigned freer = below(author, program->threads);
+    unsigned usual = below(author, G_N_ELEMENTS(safeguards));
+    for (unsigned thread = 0; thread < program->threads; thread++) {
+        author->code = program->code[thread];
+        some_noise(author);
+        struct safeguard guard = {pick(author, VARIABLE), pick(author, MUTEX),
+                                  program->code[freer]};
+        unsigned kind = below(author, 2) ? usual : below(author, G_N_ELEMENTS(safeguards));
+        if (thread != freer && below(author, program->threads) < 2)
+            safeguards[kind](author, &guard);
+        else
+            noise(author);
+    }
+    author->code = program->code[freer];
+    if (!below(author, 8))
+        append(
+            author, DO_EVENT,
+            (struct event){EVENT_JOIN, .value = (freer + 1 + below(author, program->threads - 1)) %
+                                                program->threads});
+    append(author, DO_EVENT,
+           (struct event){EVENT_FREE, .address = author->block, .size = BLOCK_SIZE});
+    some_noise(author);
+}
+
+static void write_start(struct author *author) {
+    author->code = author->program.code[0];
+    emit(author, EVENT_LOCK, AREA + BATON * WORD_SIZE);
+    if (!below(author, 6))
+        append(author, DO_EVENT,
+               (struct event){EVENT_PERMITS, .address = AREA + SEMAPHORE * WORD_SIZE, .value = 1});
+    for (unsigned thread = 1; thread < author->program.threads; thread++) {
+        author->code = author->program.code[below(author, 3) ? 0 : below(author, thread)];
+        some_noise(author);
+        append(author, DO_EVENT, (struct event){EVENT_CREATE, .value = thread});
+    }
+}
+
+struct program program_new(GRand *random) {
+    struct author author = {random, .block = (GLOBAL_AREAS + 1) * AREA};
+    author.program.threads = 2 + below(&author, MOST_THREADS - 1);
+    author.mixes_sizes = !below(&author, 4);
+    author.favourite = VARIABLE + below(&author, CONDITION);
+    for (unsigned thread = 0; thread < author.program.threads; thread++)
+        author.program.code[thread] = g_array_new(FALSE, FALSE, sizeof(struct instruction));
+    write_start(&author);
+    for (unsigned left = 1 + below(&author, MOST_BLOCKS); left; left--, author.block += AREA)
+        write_block(&author);
+    return author.program;
+}
+
+void program_free(struct program *program) {
+    for (unsigned thread = 0; thread < program->threads; thread++)
+        g_array_unref(program->code[thread]);
+}
