@@ -9,7 +9,8 @@
 #include <sys/ioctl.h>
 
 enum {
-    STREAM_SLOTS = 1024,
+    STREAM_BUCKETS = 256,
+    STREAMS_IN_BUCKET = 4,
     KEPT_GENERATIONS = 32,
     MAX_SUPPLIERS = 8,
     EVERY_WRITE = 0, // the generation that all of them release
@@ -21,13 +22,22 @@ struct stream {
     int64_t written;        // by the writes that have returned
     int64_t in_flight;      // at most, by those that have not
     int64_t consumed;       // at least
+    uint64_t used;          // when it was last written to
     int64_t starts[KEPT_GENERATIONS];
 };
 
-static struct stream streams[STREAM_SLOTS];
+static struct stream streams[STREAM_BUCKETS][STREAMS_IN_BUCKET];
+static uint64_t writes;
 
+// The channel's own slot, or else the one that it would take.
 static struct stream *slot_of(uintptr_t channel) {
-    return &streams[hash_mix(0, channel) % STREAM_SLOTS];
+    struct stream *bucket = streams[hash_mix(0, channel) % STREAM_BUCKETS], *oldest = bucket;
+    for (struct stream *stream = bucket; stream < bucket + STREAMS_IN_BUCKET; stream++) {
+        if (stream->channel == channel)
+            return stream;
+        oldest = stream->used < oldest->used ? stream : oldest;
+    }
+    return oldest;
 }
 
 void channel_signals(const struct call *call, uintptr_t channel) {
@@ -46,11 +56,12 @@ struct sending channel_sends(const struct call *call, uintptr_t channel, size_t 
         return (struct sending){0};
     struct stream *stream = slot_of(channel);
     if (stream->channel != channel) {
-        // Generations go on counting, so a channel that comes back to its slot repeats none.
         stream->channel = channel;
+        stream->latest = writes; // so that a channel that comes back repeats no generation
         stream->first = stream->latest + 1;
         stream->written = stream->in_flight = stream->consumed = 0;
     }
+    stream->used = ++writes;
     if (!stream->in_flight)
         stream->starts[++stream->latest % KEPT_GENERATIONS] = stream->written;
     stream->in_flight += (int64_t)size;
