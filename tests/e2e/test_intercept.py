@@ -46,9 +46,18 @@ class InterceptTest(UfoTest):
                     self.assertEqual(len(report["findings"]), findings)
                     self.assertEqual(report["stats"]["undecided"], 0)
 
+    def test_calls_that_are_not_modelled_are_shown(self):
+        self.check("--", self.build("intercept/spliced.c"))
+        self.assertIn("synchronisation ufo does not model", self.last.stderr)
+
     def test_lists_trees_and_guards_work(self):
         for flags in [[], ["-static-libstdc++"]]:
             with self.subTest(flags):
                 program = self.build("intercept/containers.cpp", *flags)
                 self.call(program)
                 self.assertEqual(self.check("--", program)["findings"], [])
+
+    def test_static_libstdcxx_throws_and_forwards_to_the_programs_operators(self):
+        program = self.build("intercept/operators.cpp", "-static-libstdc++")
+        self.call(program)
+        self.check("--", program)

@@ -22,7 +22,10 @@ static void *look_up_in_local_libraries(const struct real *real) {
         if (address)
             return address;
     }
-    return NULL;
+    // Under -static-libstdc++ the linker took the runtime's operator new and left the library's
+    // out.
+    void *library = text_starts_with(real->name, "_Z") ? dlopen(libraries[0], RTLD_LAZY) : NULL;
+    return library ? look_up(library, real) : NULL;
 }
 
 void *real_resolve(struct real *real) {

@@ -1,0 +1,27 @@
+// Replaces the plain operators, to which the library's others must lead, and runs out of memory.
+#include <cstdlib>
+#include <new>
+
+static int calls;
+
+void *operator new(size_t size) {
+    calls++;
+    return std::malloc(size);
+}
+
+void operator delete(void *pointer) noexcept {
+    calls++;
+    std::free(pointer);
+}
+
+int main() {
+    calls = 0;
+    operator delete[](operator new[](1));
+    if (calls != 2)
+        return 1;
+    try {
+        return operator new (size_t{1} << 60, std::align_val_t{64}) ? 2 : 3;
+    } catch (const std::bad_alloc &) {
+        return 0;
+    }
+}
