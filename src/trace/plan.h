@@ -37,12 +37,22 @@ struct plan_trap {
 struct plan {
     uint32_t magic;
     uint32_t hold_milliseconds; // the time-out of a hold
-    uint64_t process;           // the key of the processes to steer; 0 for all
+    uint64_t process;           // the key of the processes to steer, or of their program; 0 for all
     struct plan_trap trap;
     uint32_t order_count;
     uint32_t reserved;
     struct plan_order orders[PLAN_MAX_ORDERS];
 };
+
+// The upper half of a process's key stands for its program, and the lower for its arguments.
+static inline uint64_t key_of_program(uint64_t process_key) {
+    return process_key >> 32 << 32;
+}
+
+static inline bool plan_steers(const struct plan *plan, uint64_t process_key) {
+    return !plan->process || plan->process == process_key ||
+           plan->process == key_of_program(process_key);
+}
 
 // Whether a lock call succeeds, and how a wait ends, is not known when a thread is held before it.
 static inline uint32_t plan_kind(enum event_kind kind) {

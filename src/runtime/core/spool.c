@@ -3,6 +3,7 @@
 #include "runtime/core/module.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
+#include "trace/plan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,9 +68,9 @@ static void describe_process(struct spool_header *header) {
     if (!process.key) {
         // The first argument is left out, since a debugger makes it absolute.
         size_t first = header->command_size ? text_length(header->command) : 0;
-        process.key = hash_bytes(hash_bytes(0, header->program, text_length(header->program)),
-                                 header->command + first, header->command_size - first) |
-                      1;
+        uint64_t program = hash_bytes(0, header->program, text_length(header->program));
+        uint64_t whole = hash_bytes(program, header->command + first, header->command_size - first);
+        process.key = key_of_program(program) | (uint32_t)whole | 1;
     }
     header->key = process.key;
 }

@@ -35,7 +35,7 @@ static uint8_t *filter_for(site_id site) {
 
 void steer_start(void) {
     active = plan->magic == PLAN_MAGIC && plan->order_count <= PLAN_MAX_ORDERS &&
-             (!plan->process || plan->process == process.key);
+             plan_steers(plan, process.key);
     if (!active)
         return;
     for (uint32_t i = 0; i < plan->order_count; i++)
