@@ -10,17 +10,20 @@ class ProcessTreeTest(UfoTest):
         self.assertEqual(finding["uses"][0]["stack"][0]["function"].split("(")[0], "use_block")
         stack = [frame["function"].split("(")[0] for frame in finding["free"]["stack"]]
         self.assertEqual(stack[:3], ["free", "race", "main"])
+        return stack
 
     def test_forks_signals_and_jumps(self):
         program = self.build("intercept/tree.c")
+        stack = self.assert_found(program, "plain")
         for step in self.call(program).stdout.split():
             with self.subTest(step):
-                self.assert_found(program, step)
+                self.assertEqual(self.assert_found(program, step), stack)
 
     def test_exceptions(self):
         for flags in [[], ["-static-libstdc++"]]:
             with self.subTest(flags):
-                self.assert_found(self.build("intercept/thrown.cpp", *flags))
+                stack = self.assert_found(self.build("intercept/thrown.cpp", *flags))
+                self.assertEqual(stack.count("main"), 1)
 
     def test_plugins(self):
         shared = ["-shared", "-fPIC", "-Wl,--no-undefined"]
