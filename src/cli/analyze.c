@@ -3,6 +3,7 @@
 #include "cli/inquire.h"
 #include "cli/publish.h"
 #include "cli/traces.h"
+#include "prove/recipe.h"
 
 int command_analyze(const struct settings *settings, GError **error) {
     struct prove_options proving = inquire_options(settings);
@@ -10,6 +11,8 @@ int command_analyze(const struct settings *settings, GError **error) {
     struct trace *trace = report ? traces_open(settings, error) : NULL;
     if (!trace)
         return EXIT_TROUBLE;
+    g_autoptr(Report) stored = recipe_load_report(trace->path);
+    report_set_stored(report, stored);
     struct inquiry *inquiry =
         traces_check(trace, error) ? inquire(trace, &proving, report, error) : NULL;
     struct outcome outcome = {0};

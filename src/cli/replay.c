@@ -8,72 +8,99 @@
 
 enum { EXIT_NOT_REPRODUCED = 1, SOLVER_SECONDS = 10 };
 
-static bool parse_number(const struct settings *settings, unsigned *number, GError **error) {
-    const char *word = settings->operands[0] ? settings->operands[1] : NULL;
-    guint64 value = 1;
-    if (word && !g_ascii_string_to_unsigned(word, 10, 1, G_MAXUINT, &value, NULL))
-        return fail(error, "'%s' is not the number of a finding", word) ||
-               remedy(error, "Give a number from the report, as in: ufo replay ufo.trace 1");
-    *number = (unsigned)value;
+// The finding that the user asks for.
+struct wanted {
+    const char *word;
+    unsigned number;         // counts only while the fingerprint is unknown
+    const char *fingerprint; // may be NULL
+};
+
+static bool parse_wanted(const struct settings *settings, struct wanted *wanted, GError **error) {
+    const char *word = (settings->operands[0] ? settings->operands[1] : NULL) ?: "1";
+    guint64 number = 0;
+    bool is_fingerprint = g_regex_match_simple("^[0-9a-f]{16}$", word, 0, 0);
+    if (!is_fingerprint && !g_ascii_string_to_unsigned(word, 10, 1, G_MAXUINT, &number, NULL))
+        return fail(error, "'%s' is not the number or the fingerprint of a finding", word) ||
+               remedy(error, "Give one from the report, as in: ufo replay ufo.trace 1");
+    *wanted = (struct wanted){word, (unsigned)number, is_fingerprint ? word : NULL};
     return true;
 }
 
-static bool show_finding(const struct report *report, const struct trace *trace, unsigned number,
-                         GError **error) {
-    if (publish_stacks(report, number, stderr))
-        return true;
-    fail(error, "'%s' has no finding %u", trace->path, number);
-    return remedy(error, "It has %u. Give a number from its report.",
-                  report_count(report, STATUS_UNCONFIRMED));
+// Returns its number in that report, or 0.
+static unsigned look_up(const struct report *report, struct wanted *wanted) {
+    if (!wanted->fingerprint)
+        wanted->fingerprint = report_fingerprint_of(report, wanted->number);
+    return wanted->fingerprint ? report_find(report, wanted->fingerprint) : 0;
 }
 
-static bool find_stored(const struct trace *trace, const char *path, unsigned number,
-                        struct recipe *recipe, GError **error) {
-    g_autoptr(Report) report = report_read(path, error);
-    return report && show_finding(report, trace, number, error) &&
-           recipe_load(trace->path, number, recipe, error);
+static bool has_none(const struct trace *trace, const struct report *report,
+                     const struct wanted *wanted, GError **error) {
+    unsigned count = report_count(report, STATUS_UNCONFIRMED);
+    fail(error, "'%s' has no finding %s", trace->path, wanted->word);
+    if (!count)
+        return remedy(error, "It has none at all. ufo run --explore N searches further.");
+    return remedy(error, "It has %u. Give a number from its report.", count);
 }
 
-static bool find_anew(const struct trace *trace, struct prove_options *proving, unsigned number,
-                      struct recipe *recipe, GError **error) {
+static bool find_anew(const struct trace *trace, struct prove_options *proving,
+                      struct wanted *wanted, struct recipe *recipe, GError **error) {
     g_autoptr(Report) report = report_new();
     proving->predict.solver_seconds = SOLVER_SECONDS;
     struct inquiry *inquiry = inquire(trace, proving, report, error);
     if (!inquiry)
         return false;
     report_number(report, true);
-    bool is_found =
-        show_finding(report, trace, number, error) && inquiry_recipe(inquiry, number, recipe);
+    unsigned number = look_up(report, wanted);
+    bool is_found = number && inquiry_recipe(inquiry, number, recipe);
     inquiry_free(inquiry);
-    return is_found;
+    return is_found ? publish_stacks(report, number, stderr)
+                    : has_none(trace, report, wanted, error);
+}
+
+static bool find(const struct trace *trace, struct prove_options *proving, struct wanted *wanted,
+                 struct recipe *recipe, GError **error) {
+    g_autoptr(Report) stored = recipe_load_report(trace->path);
+    unsigned number = stored ? look_up(stored, wanted) : 0;
+    if (stored && !wanted->fingerprint)
+        return has_none(trace, stored, wanted, error);
+    if (number && recipe_load(trace->path, number, recipe))
+        return publish_stacks(stored, number, stderr);
+    if (number)
+        say("the stored schedule of finding %u cannot be read, so the trace is analysed anew",
+            number);
+    return find_anew(trace, proving, wanted, recipe, error);
 }
 
 static int replay_finding(const struct trace *trace, const struct settings *settings,
-                          unsigned number, GError **error) {
+                          struct wanted *wanted, GError **error) {
     if (!trace->command)
         return fail(error, "'%s' is a trace in text form, which names no program to run",
                     trace->path) ||
                remedy(error, "Replay the folder that ufo run or ufo record made.");
     struct prove_options proving = inquire_options(settings);
-    g_autofree char *stored = recipe_report_path(trace->path);
+    proving.first.seconds = trace->seconds;
     struct recipe recipe;
     bool has_happened;
-    if (!(g_file_test(stored, G_FILE_TEST_EXISTS)
-              ? find_stored(trace, stored, number, &recipe, error)
-              : find_anew(trace, &proving, number, &recipe, error)) ||
+    if (!traces_check(trace, error) || !find(trace, &proving, wanted, &recipe, error) ||
         !replay(trace, &recipe, &proving, settings->gdb, &has_happened, error))
         return EXIT_TROUBLE;
-    say(has_happened ? "finding %u happened again" : "finding %u did not happen this time", number);
-    return has_happened ? EXIT_FINDING : EXIT_NOT_REPRODUCED;
+    if (has_happened) {
+        say("finding %s happened again", wanted->word);
+        return EXIT_FINDING;
+    }
+    say("finding %s did not happen this time\n  If the program needs its files restored, give "
+        "--reset; if it needs a variable, set it, or record with --keep-env.",
+        wanted->word);
+    return EXIT_NOT_REPRODUCED;
 }
 
 int command_replay(const struct settings *settings, GError **error) {
-    unsigned number = 0;
+    struct wanted wanted = {0};
     struct trace *trace =
-        parse_number(settings, &number, error) ? traces_open(settings, error) : NULL;
+        parse_wanted(settings, &wanted, error) ? traces_open(settings, error) : NULL;
     if (!trace)
         return EXIT_TROUBLE;
-    int status = replay_finding(trace, settings, number, error);
+    int status = replay_finding(trace, settings, &wanted, error);
     trace_close(trace);
     return status;
 }

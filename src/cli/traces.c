@@ -68,6 +68,13 @@ static bool find_program(const char *name, GError **error) {
            remedy(error, "Name the program that ufo-cc or ufo-c++ built.");
 }
 
+// The shell would have said so, but it sees only ufo's exit.
+static void mention_signal(int status) {
+    const char *name = status > 128 ? sigabbrev_np(status - 128) : NULL;
+    if (name)
+        say("the command ended with status %d, which stands for SIG%s", status, name);
+}
+
 struct trace *traces_record(const struct settings *settings, struct launch_result *result,
                             GError **error) {
     if (!find_program(settings->operands[0], error) || !launch_runtime(error))
@@ -90,6 +97,7 @@ struct trace *traces_record(const struct settings *settings, struct launch_resul
                             .max_size = settings->max_trace_size};
     if (!launch_run(&launch, result, error))
         return NULL;
+    mention_signal(traces_program_status(result));
     struct trace *trace = symbols_open_trace(folder, true, error);
     if (trace && !traces_check(trace, error))
         g_clear_pointer(&trace, trace_close);

@@ -93,7 +93,8 @@ static bool has_stragglers(struct run *run, double now) {
 
 static bool rerun_is_decided(const struct launch *launch, struct recorder_status status) {
     return launch->options & SPOOL_RERUN && launch->streams != STREAMS_DEBUGGER &&
-           (status.failure || (launch->targets && status.steered_ended >= launch->targets));
+           ((status.failure && !launch->outlasts_faults) ||
+            (launch->targets && status.steered_ended >= launch->targets));
 }
 
 static bool must_stop(struct run *run, double now) {
@@ -164,6 +165,7 @@ bool launch_run(const struct launch *launch, struct launch_result *result, GErro
             see_through(&run);
         relay_close(&run.relay);
         close(published);
+        recorder_note_end(run.recorder, result->seconds, result->timed_out || result->interrupted);
         recorder_finish(run.recorder);
     }
     signals_restore();

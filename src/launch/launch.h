@@ -33,6 +33,7 @@ struct launch {
     // With SPOOL_RERUN the tree is stopped at a steered process's first fault or incident, and also
     // once this many processes with SPOOL_STEERED have ended, unless it is 0.
     unsigned targets;
+    bool outlasts_faults; // a steered process's fault may be another than the one that is sought
 };
 
 struct launch_result {

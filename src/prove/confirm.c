@@ -23,7 +23,6 @@ static struct plan plan_for(const struct lead *lead, const struct clue *clue) {
     else if (lead->attempts == TACTIC_REVERSALS)
         plan.order_count = clue->evidence.prediction->steering->reversals;
     inquiry_inherit(&plan, clue->run);
-    plan.process = lead->is_elsewhere ? 0 : plan.process;
     return plan;
 }
 
@@ -40,11 +39,7 @@ static bool attempt(struct inquiry *inquiry, struct lead *lead, GError **error) 
     inquiry->confirming_runs++;
     if (lead->reason == REASON_OUT_OF_RERUNS && !run->result.interrupted)
         lead->reason = run_reason(run);
-    // A command line with a temporary name in it gives its process another key in every run.
-    if (run_was_steered(run) || lead->is_elsewhere)
-        lead->attempts++;
-    else
-        lead->is_elsewhere = true;
+    lead->attempts += !run_missed_its_process(run);
     inquiry_absorb(inquiry, run, clue->steps, clue->steps_process);
     return true;
 }

@@ -11,12 +11,19 @@ struct run *inquiry_rerun(struct inquiry *inquiry, const struct plan *plan,
         return NULL;
     g_autofree char *input = g_build_filename(first->path, INPUT_FILE, NULL);
     g_autofree char *folder = folder_for_run(first->path, inquiry->runs->len + 2, error);
-    struct launch launch = run_launch(first, inquiry->options, plan, input);
+    struct plan aimed = *plan;
+    if (g_hash_table_contains(inquiry->elusive, GSIZE_TO_POINTER(plan->process)))
+        aimed.process = key_of_program(plan->process);
+    struct launch launch = run_launch(first, inquiry->options, &aimed, input);
     launch.trace_folder = folder;
-    struct run *run = folder ? run_perform(&launch, plan, predict, error) : NULL;
+    struct run *run = folder ? run_perform(&launch, &aimed, predict, error) : NULL;
     if (run) {
+        if (run_missed_its_process(run))
+            g_hash_table_add(inquiry->elusive, GSIZE_TO_POINTER(plan->process));
         g_ptr_array_add(inquiry->runs, run);
-        inquiry->is_interrupted |= run->result.interrupted;
+        inquiry->is_interrupted = run->result.interrupted;
+        if (inquiry->is_interrupted)
+            say("interrupted: no more re-runs are made, and the report has what is known so far");
     }
     return run;
 }
@@ -172,6 +179,7 @@ struct inquiry *prove(const struct trace *trace, const struct prove_options *opt
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
         .leads = g_ptr_array_new_with_free_func((GDestroyNotify)lead_free),
         .fingerprints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .elusive = g_hash_table_new(NULL, NULL),
         .known = g_ptr_array_new_with_free_func(g_free),
         .own_crashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!investigate(inquiry, error) && !inquiry->first.analyses) {
@@ -192,6 +200,7 @@ void inquiry_free(struct inquiry *inquiry) {
     g_ptr_array_unref(inquiry->known);
     g_hash_table_unref(inquiry->fingerprints);
     g_hash_table_unref(inquiry->own_crashes);
+    g_hash_table_unref(inquiry->elusive);
     g_ptr_array_unref(inquiry->runs);
     g_clear_pointer(&inquiry->first.analyses, g_ptr_array_unref);
     g_free(inquiry);

@@ -18,7 +18,6 @@ struct clue {
 struct lead {
     GPtrArray *clues;
     bool is_proved;
-    bool is_elsewhere; // the process had another key in a re-run, so any process is steered
     unsigned attempts;
     enum reason reason;
 };
@@ -32,6 +31,7 @@ struct inquiry {
     GHashTable *fingerprints; // -> struct lead
     GPtrArray *known;         // of struct clue: suppressed, or in the baseline
     GHashTable *own_crashes;  // fingerprints of null dereferences that are the program's own affair
+    GHashTable *elusive;      // keys of processes that had other arguments in a re-run
     unsigned confirming_runs;
     bool is_interrupted;
 };

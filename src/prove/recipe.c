@@ -15,7 +15,7 @@ static char *recipe_path(const char *trace_path, unsigned number) {
     return g_strdup_printf("%s/findings/%u.recipe", trace_path, number);
 }
 
-char *recipe_report_path(const char *trace_path) {
+static char *report_path(const char *trace_path) {
     return g_build_filename(trace_path, "findings", "report.json", NULL);
 }
 
@@ -34,20 +34,29 @@ bool recipe_store(const char *trace_path, unsigned number, const struct recipe *
 }
 
 bool recipe_store_report(const char *trace_path, const struct report *report, GError **error) {
-    g_autofree char *path = recipe_report_path(trace_path), *json = report_json(report);
+    g_autofree char *path = report_path(trace_path), *json = report_json(report);
     return store(path, json, -1, error);
 }
 
-bool recipe_load(const char *trace_path, unsigned number, struct recipe *recipe, GError **error) {
-    g_autofree char *path = recipe_path(trace_path, number), *bytes = NULL;
-    size_t size = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        g_file_get_contents(path, &bytes, &size, NULL) && size == sizeof *recipe) {
-        *recipe = *(const struct recipe *)bytes;
-        if (recipe->plan.magic == PLAN_MAGIC && recipe->plan.order_count <= PLAN_MAX_ORDERS)
-            return true;
-    }
-    fail(error, "'%s' is missing or damaged", path);
-    return remedy(error,
-                  "Delete the folder that holds it, and ufo replay analyses the trace anew.");
+struct report *recipe_load_report(const char *trace_path) {
+    g_autofree char *path = report_path(trace_path);
+    g_autoptr(GError) error = NULL;
+    struct report *report =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? report_read(path, &error) : NULL;
+    if (error)
+        say("warning: the stored findings are ignored, so findings are numbered as by ufo analyze: "
+            "%s",
+            error->message);
+    return report;
+}
+
+bool recipe_load(const char *trace_path, unsigned number, struct recipe *recipe) {
+    g_autofree char *path = recipe_path(trace_path, number);
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    bool is_whole = fread(recipe, sizeof *recipe, 1, file) == 1 && fgetc(file) == EOF;
+    fclose(file);
+    return is_whole && recipe->plan.magic == PLAN_MAGIC &&
+           recipe->plan.order_count <= PLAN_MAX_ORDERS;
 }

@@ -18,10 +18,12 @@ bool recipe_is_met_by(const struct recipe *recipe, const struct prediction *faul
 
 bool recipe_store(const char *trace_path, unsigned number, const struct recipe *recipe,
                   GError **error);
-bool recipe_load(const char *trace_path, unsigned number, struct recipe *recipe, GError **error);
+// False if it is missing, damaged or of another release.
+bool recipe_load(const char *trace_path, unsigned number, struct recipe *recipe);
 
-// The path of the report that goes with the recipes, as a new string. It is written last.
-char *recipe_report_path(const char *trace_path);
+// The report that goes with the recipes. It is written last.
 bool recipe_store_report(const char *trace_path, const struct report *report, GError **error);
+// NULL if there is none; with a warning, if it cannot be read.
+struct report *recipe_load_report(const char *trace_path);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "prove/recipe.h"
 #include "prove/run.h"
+#include "report/words.h"
 #include "symbols/symbols.h"
 #include "trace/folder.h"
 
@@ -14,7 +15,11 @@ static const char GDB_SCRIPT[] =
     "set breakpoint pending on\n"
     "set print thread-events off\n"
     "set exec-wrapper sh -c 'LD_PRELOAD=$UFO_PRELOAD exec \"$@\" <\"$UFO_INPUT\"' sh\n"
-    "break ufo_fault_breakpoint\n"
+    "pipe break ufo_fault_breakpoint | cat >/dev/null\n"
+    "commands\n"
+    "  silent\n"
+    "end\n"
+    "pipe handle SIGTERM nostop noprint pass | cat >/dev/null\n"
     "run\n"
     "if $_isvoid($_exitcode)\n"
     "  set language c\n"
@@ -31,12 +36,17 @@ static const char GDB_SCRIPT[] =
     "  set language auto\n"
     "end\n";
 
+// A finding of a later run may come from a process whose arguments no process of the first had.
 static const struct process *process_of(const struct trace *trace, const struct recipe *recipe) {
     const struct process *found = NULL;
+    int best = -1;
     for (unsigned i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace->processes->pdata[i];
-        if (process->key == recipe->process && (!found || found->threads < 2))
+        int likeness = 2 * (process->key == recipe->process) + (process->threads > 1);
+        if (key_of_program(process->key) == key_of_program(recipe->process) && likeness > best) {
             found = process;
+            best = likeness;
+        }
     }
     return found;
 }
@@ -59,28 +69,35 @@ static bool is_same_build(const struct process *process, GError **error) {
 }
 
 static void announce(const struct launch *launch) {
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (char **word = launch->command; *word; word++) {
-        g_autofree char *quoted = g_shell_quote(*word);
-        g_string_append_printf(line, " %s", quoted);
-    }
-    say("running, in %s:%s", launch->working_folder, line->str);
+    g_autofree char *command = words_command(launch->command);
+    say("running, in %s: %s", launch->working_folder, command);
 }
 
-static bool run_once(struct launch *launch, const struct plan *plan, const struct recipe *recipe,
-                     bool *has_happened, GError **error) {
+enum result { HAPPENED, NOT_HAPPENED, PROCESS_MISSED, GIVEN_UP };
+
+static enum result judge(const struct run *run, const struct recipe *recipe) {
+    for (struct walk walk = {0}; run_next_prediction(run, &walk);)
+        if (recipe_is_met_by(recipe, walk.evidence.prediction))
+            return HAPPENED;
+    if (run->result.interrupted)
+        return GIVEN_UP;
+    return run_missed_its_process(run) ? PROCESS_MISSED : NOT_HAPPENED;
+}
+
+static enum result run_once(struct launch *launch, const struct plan *plan,
+                            const struct recipe *recipe, GError **error) {
     g_autofree char *folder = g_dir_make_tmp("ufo-replay-XXXXXX", error);
-    if (!folder)
-        return remedy(error, "Set TMPDIR to a folder that can be written.");
+    if (!folder) {
+        remedy(error, "Set TMPDIR to a folder that can be written.");
+        return GIVEN_UP;
+    }
     launch->trace_folder = folder;
     announce(launch);
     struct run *run = run_perform(launch, plan, NULL, error);
-    for (struct walk walk = {0}; run && run_next_prediction(run, &walk);)
-        *has_happened |= recipe_is_met_by(recipe, walk.evidence.prediction);
-    bool may_go_on = run && !run->result.interrupted;
+    enum result result = run ? judge(run, recipe) : GIVEN_UP;
     g_clear_pointer(&run, run_free);
     folder_remove(folder);
-    return may_go_on;
+    return result;
 }
 
 static char **debugger_environment(const struct trace *trace, const char *runtime,
@@ -91,19 +108,23 @@ static char **debugger_environment(const struct trace *trace, const char *runtim
                             g_file_test(input, G_FILE_TEST_EXISTS) ? input : "/dev/null", TRUE);
 }
 
-static void debug(const struct trace *trace, const struct process *process, struct launch *launch,
-                  const struct recipe *recipe, bool *has_happened, GError **error) {
+static enum result debug(const struct trace *trace, const struct process *process,
+                         struct launch *launch, const struct recipe *recipe, GError **error) {
     g_autofree char *gdb = g_find_program_in_path("gdb"), *script = NULL;
     if (!gdb) {
         fail(error, "gdb is not on PATH");
         remedy(error, "Install it, or replay without --gdb.");
-        return;
+        return GIVEN_UP;
     }
     const char *runtime = launch_runtime(error);
     int file = runtime ? g_file_open_tmp("ufo-gdb-XXXXXX", &script, error) : -1;
     if (file < 0)
-        return;
+        return GIVEN_UP;
     close(file);
+    if (trace->was_stopped)
+        say("the recorded run was stopped after %.1f s; to stop this one, press Ctrl-C and type: "
+            "signal SIGTERM",
+            trace->seconds);
     g_auto(GStrv) environment = debugger_environment(trace, runtime, launch->input_file);
     g_auto(GStrv) command = g_strdupv(process->command);
     g_free(command[0]);
@@ -117,9 +138,36 @@ static void debug(const struct trace *trace, const struct process *process, stru
         .environment = environment,
         .streams = STREAMS_DEBUGGER,
         .options = launch->options | SPOOL_DEBUGGER};
-    if (g_file_set_contents(script, GDB_SCRIPT, -1, error))
-        run_once(launch, &recipe->plan, recipe, has_happened, error);
+    struct plan plan = recipe->plan;
+    plan.process = key_of_program(plan.process);
+    enum result result = g_file_set_contents(script, GDB_SCRIPT, -1, error)
+                             ? run_once(launch, &plan, recipe, error)
+                             : GIVEN_UP;
     unlink(script);
+    return result;
+}
+
+// Unlike a re-run, a replay is watched, so only a server needs a limit.
+static struct launch launch_for(const struct trace *trace, const struct prove_options *options,
+                                const struct plan *plan, const char *input) {
+    struct launch launch = run_launch(trace, options, plan, input);
+    launch.streams = STREAMS_REPLAY;
+    if (options->duration || !trace->was_stopped)
+        launch.seconds = options->duration;
+    launch.stops_gently = true;
+    return launch;
+}
+
+// Returns whether there is another plan to try.
+static bool revise(struct plan *plan, enum result result) {
+    if (result == PROCESS_MISSED)
+        plan->process = key_of_program(plan->process);
+    else if (result == NOT_HAPPENED && plan->trap.user)
+        plan_loosen(plan);
+    else
+        return false;
+    say("it did not happen, as the run differed from the recorded one; trying a looser schedule");
+    return true;
 }
 
 bool replay(const struct trace *trace, const struct recipe *recipe,
@@ -135,20 +183,14 @@ bool replay(const struct trace *trace, const struct recipe *recipe,
     g_autofree char *relative = g_build_filename(trace->path, INPUT_FILE, NULL);
     g_autofree char *input = g_canonicalize_filename(relative, NULL);
     struct plan plan = recipe->plan;
-    struct launch launch = run_launch(trace, options, &plan, input);
-    launch.streams = STREAMS_REPLAY;
-    launch.seconds = options->duration;
-    for (bool is_last = false; !*has_happened;) {
+    enum result result;
+    do {
         if (options->reset && !launch_shell(options->reset, trace->folder, error))
             return false;
-        if (in_debugger)
-            debug(trace, process, &launch, recipe, has_happened, error);
-        if (in_debugger || !run_once(&launch, &plan, recipe, has_happened, error) || is_last ||
-            !plan.trap.user)
-            break;
-        plan_loosen(&plan);
-        plan.process = launch.targets = 0;
-        is_last = true;
-    }
+        struct launch launch = launch_for(trace, options, &plan, input);
+        result = in_debugger ? debug(trace, process, &launch, recipe, error)
+                             : run_once(&launch, &plan, recipe, error);
+    } while (!in_debugger && revise(&plan, result));
+    *has_happened = result == HAPPENED;
     return !*error;
 }

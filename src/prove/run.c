@@ -4,6 +4,7 @@
 
 // Steering slows a run, and the holds of each rank may add up to twice their time-out.
 static const double SLOWDOWN = 10, HOLDS_IN_ALL = 6, SPARE_SECONDS = 5;
+static const double SPARE_SECONDS_TO_START = 1;
 static const double SHORTEST_HOLD = 1, LONGEST_HOLD = 30;
 
 uint32_t run_hold_milliseconds(const struct prove_options *options) {
@@ -20,14 +21,17 @@ static unsigned count_targets(const struct trace *first, const struct plan *plan
     return count;
 }
 
+// A server that was stopped is stopped again, as its shut-down may be where the fault is.
+static double time_limit(const struct trace *first, const struct prove_options *options,
+                         const struct plan *plan) {
+    double seconds = first->was_stopped ? first->seconds + SPARE_SECONDS_TO_START
+                                        : SLOWDOWN * first->seconds + SPARE_SECONDS +
+                                              HOLDS_IN_ALL * plan->hold_milliseconds / 1000;
+    return options->duration ? MIN(options->duration, seconds) : seconds;
+}
+
 struct launch run_launch(const struct trace *first, const struct prove_options *options,
                          const struct plan *plan, const char *input_file) {
-    // A server that was stopped is stopped again, as its shut-down may be where the fault is.
-    bool was_stopped = options->first.timed_out || options->first.interrupted;
-    double seconds = was_stopped
-                         ? options->first.seconds
-                         : SLOWDOWN * options->first.seconds +
-                               HOLDS_IN_ALL * plan->hold_milliseconds / 1000 + SPARE_SECONDS;
     return (struct launch){.command = first->command,
                            .working_folder = first->folder,
                            .environment = first->environment,
@@ -35,10 +39,11 @@ struct launch run_launch(const struct trace *first, const struct prove_options *
                            .input_file = input_file,
                            .options = SPOOL_RERUN | (first->exact ? SPOOL_EXACT : 0) |
                                       (first->reuse_heap ? SPOOL_REUSE_HEAP : 0),
-                           .seconds = options->duration ? options->duration : seconds,
-                           .stops_gently = was_stopped || options->duration,
+                           .seconds = time_limit(first, options, plan),
+                           .stops_gently = first->was_stopped,
                            .max_size = options->max_size,
-                           .targets = count_targets(first, plan)};
+                           .targets = count_targets(first, plan),
+                           .outlasts_faults = plan->process == key_of_program(plan->process)};
 }
 
 static unsigned all_flags(const struct trace *trace) {
@@ -67,6 +72,7 @@ struct run *run_perform(struct launch *launch, const struct plan *plan,
     g_autoptr(GBytes) bytes = g_bytes_new(plan, sizeof *plan);
     struct run *run = g_new0(struct run, 1);
     run->plan = *plan;
+    run->is_server = launch->stops_gently;
     launch->plan = bytes;
     if (!launch_run(launch, &run->result, error) ||
         !analyse(run, launch->trace_folder, run->result.interrupted ? NULL : predict, error))
@@ -82,12 +88,19 @@ void run_free(struct run *run) {
     g_free(run);
 }
 
-bool run_was_steered(const struct run *run) {
-    return all_flags(run->trace) & SPOOL_STEERED;
+bool run_missed_its_process(const struct run *run) {
+    bool has_program_run = false;
+    for (unsigned i = 0; i < run->trace->processes->len; i++) {
+        uint64_t key = ((const struct process *)run->trace->processes->pdata[i])->key;
+        if (plan_steers(&run->plan, key))
+            return false;
+        has_program_run |= key_of_program(key) == key_of_program(run->plan.process);
+    }
+    return has_program_run;
 }
 
 enum reason run_reason(const struct run *run) {
-    uint64_t blocked = 0, timed_out = run->result.timed_out;
+    uint64_t blocked = 0, timed_out = run->result.timed_out && !run->is_server;
     for (unsigned i = 0; i < run->trace->processes->len; i++) {
         const struct process *process = run->trace->processes->pdata[i];
         blocked += process->counters[COUNTER_HOLDS_BLOCKED];

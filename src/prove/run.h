@@ -9,6 +9,7 @@ struct run {
     GPtrArray *analyses; // of struct analysis, by process; NULL if there was nothing to look at
     struct plan plan;    // all zero for the first run
     struct launch_result result;
+    bool is_server; // it was meant to run until stopped
     unsigned depth; // how many guesses led to it
 };
 
@@ -25,7 +26,9 @@ void run_free(struct run *run);
 // How long a hold may last, given how long the first run took.
 uint32_t run_hold_milliseconds(const struct prove_options *options);
 
-bool run_was_steered(const struct run *run);
+// Whether the plan's program ran, but only with other arguments, such as a temporary name. A plan
+// for key_of_program() then reaches it.
+bool run_missed_its_process(const struct run *run);
 // Why the plan did not lead to its fault.
 enum reason run_reason(const struct run *run);
 

@@ -26,7 +26,7 @@ const struct counter_name COUNTER_NAMES[] = {
 
 static void add_sorted(GPtrArray *names, const char *interned) {
     guint at = 0;
-    foreach (const char, name, names) {
+    foreach(const char, name, names) {
         if (name == interned)
             return;
         at += strcmp(name, interned) < 0;
@@ -36,7 +36,7 @@ static void add_sorted(GPtrArray *names, const char *interned) {
 
 static void count_process(struct coverage *coverage, const struct process *process) {
     coverage->processes++;
-    coverage->threads += process->threads;
+    coverage->threads += MAX(process->threads, 1);
     coverage->most_threads = MAX(coverage->most_threads, process->threads);
     coverage->events += process->events;
     coverage->flags |= process->flags;
@@ -67,7 +67,7 @@ void report_add_trace(struct report *report, const struct trace *trace) {
     for (char **word = trace->command; word && *word; word++)
         g_ptr_array_add(coverage->command, (char *)g_intern_string(*word));
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    foreach (struct process, process, trace->processes) {
+    foreach(struct process, process, trace->processes) {
         count_process(coverage, process);
         uint64_t marks[] = {process->pid, process->key, process->events, process->threads};
         g_checksum_update(hash, (const guchar *)marks, sizeof marks);
@@ -118,9 +118,8 @@ static bool merge_shards(struct coverage *known, const struct coverage *other) {
 }
 
 static struct coverage *find_trace(const struct report *report, const char *identity) {
-    foreach (struct coverage, coverage, report->coverage)
-        if (coverage->identity == identity)
-            return coverage;
+    foreach(struct coverage, coverage,
+            report->coverage) if (coverage->identity == identity) return coverage;
     return NULL;
 }
 
@@ -154,7 +153,7 @@ void coverage_merge(struct report *report, struct report *other) {
 static struct coverage *total_of(const struct report *report) {
     struct coverage *total = coverage_new();
     total->finished = true;
-    foreach (struct coverage, coverage, report->coverage) {
+    foreach(struct coverage, coverage, report->coverage) {
         total->processes += coverage->processes;
         total->threads += coverage->threads;
         total->most_threads = MAX(total->most_threads, coverage->most_threads);
@@ -163,8 +162,7 @@ static struct coverage *total_of(const struct report *report) {
         total->finished &= coverage->finished;
         for (int i = 0; i < SPOOL_COUNTERS; i++)
             total->counters[i] += coverage->counters[i];
-        foreach (const char, path, coverage->uninstrumented)
-            add_sorted(total->uninstrumented, path);
+        foreach(const char, path, coverage->uninstrumented) add_sorted(total->uninstrumented, path);
     }
     return total;
 }
@@ -200,10 +198,9 @@ GPtrArray *coverage_warnings(const struct report *report) {
     for (int i = 0; i < SPOOL_COUNTERS; i++)
         if (total->counters[i] && COUNTER_NAMES[i].meaning)
             ADD(warnings, "%s: %" PRIu64, COUNTER_NAMES[i].meaning, total->counters[i]);
-    foreach (struct coverage, coverage, report->coverage)
-        if (!coverage_is_whole(coverage))
-            ADD(warnings, "this covers only %u of the %u shards of %s; 'ufo merge' joins them all",
-                coverage->shards_done->len, coverage->shards, coverage->trace ?: "the trace");
+    foreach(struct coverage, coverage, report->coverage) if (!coverage_is_whole(coverage))
+        ADD(warnings, "this covers only %u of the %u shards of %s; 'ufo merge' joins them all",
+            coverage->shards_done->len, coverage->shards, coverage->trace ?: "the trace");
     if (report->stats.undecided)
         ADD(warnings,
             "%" PRIu64 " of " COUNT_FORMAT " undecided, neither predicted nor ruled out; "
@@ -262,7 +259,7 @@ char *coverage_summary(const struct report *report) {
     if (report->stats.runs > 1)
         g_string_append_printf(line, ", in %" PRIu64 " runs", report->stats.runs);
     const char *separator = "; not checked, being uninstrumented: ";
-    foreach (const char, path, total->uninstrumented) {
+    foreach(const char, path, total->uninstrumented) {
         g_autofree char *name = g_path_get_basename(path);
         g_string_append_printf(line, "%s%s", separator, name);
         separator = ", ";

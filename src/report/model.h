@@ -106,7 +106,8 @@ struct report {
     GPtrArray *suppressions;
     GHashTable *baseline; // fingerprint to the strongest enum status that it covers
     GHashTable *sources;
-    const char *source_root; // ends with a slash; NULL for the default
+    const char *source_root;     // ends with a slash; NULL for the default
+    const struct report *stored; // what the trace holds from `ufo run`; borrowed, and may be NULL
     bool merged;
 };
 

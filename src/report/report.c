@@ -28,7 +28,7 @@ static int compare_uses(const struct use *a, const struct use *b) {
 }
 
 static void fold_use(GPtrArray *uses, struct use *use) {
-    foreach (struct use, known, uses) {
+    foreach(struct use, known, uses) {
         if (compare_use_sites(known, use) != 0)
             continue;
         if (compare_uses(known, use) <= 0) {
@@ -52,9 +52,8 @@ static int compare_scenes(const struct finding *a, const struct finding *b) {
 }
 
 static struct finding *find(const GPtrArray *findings, const char *fingerprint) {
-    foreach (struct finding, finding, findings)
-        if (finding->fingerprint == fingerprint)
-            return finding;
+    foreach(struct finding, finding,
+            findings) if (finding->fingerprint == fingerprint) return finding;
     return NULL;
 }
 
@@ -79,8 +78,8 @@ static void fold(GPtrArray *findings, struct finding *finding) {
 // Takes the finding, less the uses that are known.
 static void admit(struct report *report, struct finding *finding) {
     guint fresh = 0;
-    foreach (struct use, use, finding->uses)
-        fresh += known_cover(report, finding, use) == COVER_NONE;
+    foreach(struct use, use, finding->uses) fresh +=
+        known_cover(report, finding, use) == COVER_NONE;
     if (!fresh) {
         enum cover cover = known_cover(report, finding, finding_use(finding));
         g_hash_table_insert(report->left_out, (char *)finding->fingerprint,
@@ -112,7 +111,7 @@ void report_add(struct report *report, const struct evidence *evidence, enum sta
 
 static void admit_mishap(struct report *report, struct mishap *mishap) {
     guint at = 0;
-    foreach (struct mishap, known, report->mishaps) {
+    foreach(struct mishap, known, report->mishaps) {
         if (known->fingerprint == mishap->fingerprint) {
             mishap_free(mishap);
             return;
@@ -182,36 +181,59 @@ static const char *replayable_trace(const struct report *report, guint hidden) {
     return coverage->trace;
 }
 
+// `ufo replay` takes a number to mean the stored finding, which may be another.
+static char *replay_name(const struct report *report, const struct finding *finding) {
+    if (report->stored && report_find(report->stored, finding->fingerprint) != finding->number)
+        return g_strdup(finding->fingerprint);
+    return g_strdup_printf("%u", finding->number);
+}
+
+void report_set_stored(struct report *report, const struct report *stored) {
+    report->stored = stored;
+}
+
+unsigned report_find(const struct report *report, const char *fingerprint) {
+    const struct finding *finding = find(report->findings, g_intern_string(fingerprint));
+    return finding ? finding->number : 0;
+}
+
+const char *report_fingerprint_of(const struct report *report, unsigned number) {
+    foreach(struct finding, finding,
+            report->findings) if (finding->number == number) return finding->fingerprint;
+    return NULL;
+}
+
 void report_number(struct report *report, bool keep_gaps) {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    foreach (struct finding, finding, report->findings) {
+    foreach(struct finding, finding, report->findings) {
         g_hash_table_remove(report->left_out, finding->fingerprint);
         g_ptr_array_add(all, finding);
     }
-    foreach (struct finding, finding, report->hidden)
-        if (keep_gaps && !find(report->findings, finding->fingerprint))
-            g_ptr_array_add(all, finding);
+    foreach(struct finding, finding,
+            report->hidden) if (keep_gaps && !find(report->findings, finding->fingerprint))
+        g_ptr_array_add(all, finding);
     g_ptr_array_sort(all, compare_findings);
     g_ptr_array_sort(report->findings, compare_findings);
     const char *trace = replayable_trace(report, all->len - report->findings->len);
     unsigned number = 0;
-    foreach (struct finding, finding, all) {
+    foreach(struct finding, finding, all) {
         finding->number = ++number;
+        g_autofree char *name = replay_name(report, finding);
         if (trace)
-            finding->replay = intern_taken(words_replay(trace, number));
+            finding->replay = intern_taken(words_replay(trace, name));
     }
 }
 
 unsigned report_number_of(const struct report *report, const struct evidence *evidence) {
-    foreach (struct finding, finding, report->findings)
-        if (finding->scene->evidence == evidence->prediction)
-            return finding->number;
+    foreach(struct finding, finding,
+            report->findings) if (finding->scene->evidence ==
+                                  evidence->prediction) return finding->number;
     return 0;
 }
 
 unsigned report_count(const struct report *report, enum status weakest) {
     unsigned count = 0;
-    foreach (struct finding, finding, report->findings)
-        count += finding_use(finding)->status >= weakest;
+    foreach(struct finding, finding, report->findings) count +=
+        finding_use(finding)->status >= weakest;
     return count;
 }

@@ -80,6 +80,14 @@ void report_number(struct report *report, bool keep_gaps);
 // address of its prediction, so free none that was added until the last such call.
 unsigned report_number_of(const struct report *report, const struct evidence *evidence);
 
+// The findings that the trace holds already, so that replay commands name the right one. They are
+// borrowed until the report is numbered, and may be NULL.
+void report_set_stored(struct report *report, const struct report *stored);
+
+// Between the number and the fingerprint of a finding. 0 or NULL if there is none.
+unsigned report_find(const struct report *report, const char *fingerprint);
+const char *report_fingerprint_of(const struct report *report, unsigned number);
+
 // How many findings have at least this status.
 unsigned report_count(const struct report *report, enum status weakest);
 

@@ -124,7 +124,7 @@ static void put_other_uses(struct page *page, const struct finding *finding) {
 
 static void put_creations(struct page *page, const struct finding *finding) {
     const struct scene *scene = finding->scene;
-    foreach (struct thread, thread, scene->threads) {
+    foreach(struct thread, thread, scene->threads) {
         bool takes_part = thread->number == finding_use(finding)->operation.thread ||
                           (scene->free && thread->number == scene->free->thread);
         if (!takes_part || !thread->creation)
@@ -141,7 +141,7 @@ static void put_schedule(struct page *page, const struct scene *scene) {
     put_gap(page);
     put(page, BOLD, "  Schedule:");
     unsigned number = 0;
-    foreach (struct move, move, scene->schedule) {
+    foreach(struct move, move, scene->schedule) {
         g_autofree char *thread =
             words_thread(move->thread, scene_thread_name(scene, move->thread));
         g_autofree char *text = words_move(move);
@@ -190,20 +190,24 @@ static void put_finding(struct page *page, const struct finding *finding) {
 }
 
 static void put_doubts(struct page *page) {
-    bool tried = false, untried = false;
-    foreach (struct finding, finding, page->report->findings) {
+    bool met[REASON_OUT_OF_RERUNS + 1] = {0};
+    foreach(struct finding, finding, page->report->findings) {
         if (!finding_is_unconfirmed(finding))
             continue;
         g_autofree char *doubt = words_unconfirmed(finding);
         put(page, YELLOW, "ufo: %s", doubt);
-        *(finding_use(finding)->reason == REASON_OUT_OF_RERUNS ? &untried : &tried) = true;
+        met[finding_use(finding)->reason] = true;
     }
-    if (tried)
+    if (met[REASON_BLOCKED] || met[REASON_DIVERGED] || met[REASON_TIMED_OUT])
         put(page, PLAIN,
             "ufo: what no re-run reproduced may rest on synchronisation that ufo cannot see");
-    if (untried)
+    if (met[REASON_DIVERGED])
+        put(page, PLAIN,
+            "ufo: a re-run took another path; if the program changes files that it reads, "
+            "--reset COMMAND restores them");
+    if (met[REASON_OUT_OF_RERUNS])
         put(page, PLAIN, "ufo: --max-reruns N allows more re-runs");
-    foreach (struct mishap, mishap, page->report->mishaps) {
+    foreach(struct mishap, mishap, page->report->mishaps) {
         g_autofree char *what = words_mishap(mishap);
         put(page, YELLOW, "ufo: incident under another schedule: %s", what);
     }
@@ -216,10 +220,8 @@ static void put_ending(struct page *page, bool offer_exploring) {
     g_autofree char *verdict = coverage_verdict(report);
     g_autofree char *summary = coverage_summary(report);
     bool clean = !report_count(report, STATUS_PREDICTED);
-    foreach (char, warning, warnings)
-        put(page, YELLOW, "ufo: warning: %s", warning);
-    foreach (char, note, notes)
-        put(page, PLAIN, "ufo: %s", note);
+    foreach(char, warning, warnings) put(page, YELLOW, "ufo: warning: %s", warning);
+    foreach(char, note, notes) put(page, PLAIN, "ufo: %s", note);
     put(page, clean ? BOLD : RED, "ufo: %s", verdict);
     if (clean && offer_exploring && !report->stats.explored && coverage_events(report))
         put(page, PLAIN,
@@ -229,16 +231,15 @@ static void put_ending(struct page *page, bool offer_exploring) {
 
 char *report_text(const struct report *report, struct text_style style) {
     struct page page = {g_string_new(NULL), style.colour, report};
-    foreach (struct finding, finding, report->findings)
-        if (!finding_is_unconfirmed(finding))
-            put_finding(&page, finding);
+    foreach(struct finding, finding, report->findings) if (!finding_is_unconfirmed(finding))
+        put_finding(&page, finding);
     put_doubts(&page);
     put_ending(&page, style.offer_exploring);
     return g_string_free(page.text, FALSE);
 }
 
 char *report_text_stacks(const struct report *report, unsigned number, struct text_style style) {
-    foreach (struct finding, finding, report->findings) {
+    foreach(struct finding, finding, report->findings) {
         if (finding->number != number)
             continue;
         struct page page = {g_string_new(NULL), style.colour, report};

@@ -12,6 +12,9 @@ const char *words_fault(enum fault_kind kind, enum access access) {
 }
 
 char *words_status(const struct use *use) {
+    // One use proves a finding, so its others get no re-run.
+    if (use->status == STATUS_UNCONFIRMED && use->reason == REASON_OUT_OF_RERUNS)
+        return g_strdup("predicted, not tried");
     if (use->status == STATUS_UNCONFIRMED)
         return g_strconcat("unconfirmed: ", REASON_NAMES[use->reason], NULL);
     return g_strdup(STATUS_NAMES[use->status]);
@@ -94,7 +97,7 @@ char *words_mishap(const struct mishap *mishap) {
         g_string_printf(text, "crash by signal %d (%s)", mishap->signal,
                         g_strsignal(mishap->signal));
     const char *separator = ": ";
-    foreach (struct operation, thread, mishap->threads) {
+    foreach(struct operation, thread, mishap->threads) {
         g_autofree char *place = clause(thread, "");
         g_string_append_printf(text, "%s%s", separator, place);
         separator = ", ";
@@ -119,10 +122,17 @@ static void append_word(GString *command, const char *word) {
     }
 }
 
-char *words_replay(const char *trace, unsigned number) {
+char *words_command(char *const *words) {
+    GString *command = g_string_new(NULL);
+    for (; *words; words++)
+        append_word(command, *words);
+    return g_strchug(g_string_free(command, FALSE));
+}
+
+char *words_replay(const char *trace, const char *finding) {
     GString *command = g_string_new(*trace == '-' ? "ufo replay --" : "ufo replay");
     append_word(command, trace);
-    g_string_append_printf(command, " %u", number);
+    append_word(command, finding);
     return g_string_free(command, FALSE);
 }
 
@@ -134,7 +144,7 @@ char *words_check_alone(const struct report *report, const struct scene *scene) 
     if (!scene->command->len)
         return NULL;
     bool driven = false;
-    foreach (struct coverage, coverage, report->coverage) {
+    foreach(struct coverage, coverage, report->coverage) {
         if (same_words(coverage->command, scene->command))
             return NULL;
         driven |= coverage->command->len > 0;

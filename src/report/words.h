@@ -41,7 +41,8 @@ char *words_mishap(const struct mishap *mishap);
 
 // Shell commands: one that replays a finding, and one that checks a scene's process alone. The
 // second is NULL unless the process ran under a test driver.
-char *words_replay(const char *trace, unsigned number);
+char *words_replay(const char *trace, const char *finding);
+char *words_command(char *const *words);
 char *words_check_alone(const struct report *report, const struct scene *scene);
 
 #endif

@@ -5,6 +5,7 @@
 
 #define MAGIC "ufo trace, format "
 #define FIRST_LINE MAGIC "1\n"
+#define ENDING_TYPE "(db)"
 
 static GBytes *map_manifest(const char *path, GError **error) {
     g_autoptr(GBytes) bytes = file_map(path, error);
@@ -30,7 +31,23 @@ bool manifest_write(const struct trace *trace, uint32_t parts, GError **error) {
     record_append_variant(bytes, g_variant_new("(^aay^ay^aaybbbu)", trace->command, trace->folder,
                                                trace->environment, trace->exact, trace->reuse_heap,
                                                trace->finished, parts));
+    record_append_variant(bytes, g_variant_new(ENDING_TYPE, trace->seconds, trace->was_stopped));
     return file_replace(path, bytes, error);
+}
+
+// This record is optional.
+static bool read_ending(struct trace *trace, GBytes *bytes, size_t offset) {
+    if (offset == g_bytes_get_size(bytes))
+        return true;
+    struct block block;
+    g_autoptr(GVariant) value =
+        record_next(bytes, &offset, &block) ? record_variant(&block, ENDING_TYPE) : NULL;
+    if (!value)
+        return false;
+    gboolean was_stopped;
+    g_variant_get(value, ENDING_TYPE, &trace->seconds, &was_stopped);
+    trace->was_stopped = was_stopped;
+    return trace->seconds >= 0;
 }
 
 bool manifest_read(struct trace *trace, uint32_t *parts, GError **error) {
@@ -46,7 +63,7 @@ bool manifest_read(struct trace *trace, uint32_t *parts, GError **error) {
     struct block block;
     g_autoptr(GVariant) value =
         record_next(bytes, &offset, &block) ? record_variant(&block, "(aayayaaybbbu)") : NULL;
-    if (!value)
+    if (!value || !read_ending(trace, bytes, offset))
         return record_damaged(error, path, "its checksum is wrong");
     gboolean exact, reuse_heap, finished;
     g_variant_get(value, "(^aay^ay^aaybbbu)", &trace->command, &trace->folder, &trace->environment,

@@ -258,6 +258,11 @@ bool recorder_knows(const struct recorder *recorder, int pid) {
            (program && g_hash_table_contains(recorder->programs, program));
 }
 
+void recorder_note_end(struct recorder *recorder, double seconds, bool was_stopped) {
+    recorder->trace->seconds = seconds;
+    recorder->trace->was_stopped = was_stopped;
+}
+
 void recorder_finish(struct recorder *recorder) {
     g_autofree char *settings = g_build_filename(recorder->spool_folder, SPOOL_SETTINGS_FILE, NULL);
     unlink(settings);

@@ -33,6 +33,9 @@ struct recorder_status recorder_poll(struct recorder *recorder);
 // Whether the process has a spool, or runs a program that had one.
 bool recorder_knows(const struct recorder *recorder, int pid);
 
+// Notes how the run ended, so that a replay can end likewise.
+void recorder_note_end(struct recorder *recorder, double seconds, bool was_stopped);
+
 // Stores the rest, marks the trace as finished if all of it could be written, and frees.
 void recorder_finish(struct recorder *recorder);
 

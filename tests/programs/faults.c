@@ -1,0 +1,47 @@
+// Makes the mistake that HOW names, whatever the schedule, and then says that it survived.
+// Usage: faults HOW
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *volatile block;
+static void *volatile other;
+
+static void *use(void *offset) {
+    block[(size_t)offset] = 1; // the use
+    return NULL;
+}
+
+static void *free_again(void *unused) {
+    free(block); // the second free
+    return unused;
+}
+
+static void churn(size_t size) {
+    for (int i = 0; i < 200000; i++) {
+        other = malloc(size);
+        free(other);
+    }
+}
+
+int main(int argc, char **argv) {
+    const char *how = argc > 1 ? argv[1] : "";
+    size_t size = strstr(how, "large") ? 64 << 20 : 48;
+    block = malloc(size); // the allocation
+    if (!strstr(how, "none"))
+        free(block); // the free
+    if (strstr(how, "null"))
+        block = NULL;
+    if (strstr(how, "late"))
+        churn(48);
+    void *(*mistake)(void *) = strstr(how, "double") ? free_again : use;
+    void *offset = (void *)(size / 2);
+    pthread_t thread;
+    if (!strstr(how, "thread"))
+        mistake(offset);
+    else if (pthread_create(&thread, NULL, mistake, offset) == 0)
+        pthread_join(thread, NULL);
+    puts("survived");
+    return 7;
+}
