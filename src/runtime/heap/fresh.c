@@ -49,8 +49,9 @@ static bool refill(struct heap_bin *bin) {
     bin->next = bin->end = 0;
     for (uintptr_t start; (start = pages_take(RUN_SIZE));) {
         if (start % REGION_SIZE + RUN_SIZE <= REGION_SIZE) {
-            *bin = (struct heap_bin){start, start + RUN_SIZE};
-            return shadow_cell(start);
+            if (shadow_cell(start))
+                *bin = (struct heap_bin){start, start + RUN_SIZE};
+            return bin->next;
         }
         pages_release(start, RUN_SIZE);
     }
