@@ -19,6 +19,7 @@ int main() {
     operator delete[](operator new[](1));
     if (calls != 2)
         return 1;
+    std::align_val_t alignment{64};
     try {
         return operator new (size_t{1} << 60, std::align_val_t{64}) ? 2 : 3;
     } catch (const std::bad_alloc &) {
