@@ -16,6 +16,8 @@ foreach(source ${unit_tests})
   add_test(NAME unit.${layer}.${stem} COMMAND ${layer}_${stem})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # ufo_python_test(NAME ARGUMENT...): runs Python with the built tools first on PATH.
 function(ufo_python_test name)
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${ARGN})

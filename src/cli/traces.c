@@ -36,7 +36,9 @@ bool traces_check_complete(const struct trace *trace, GError **error) {
     if (!process && trace->finished)
         return true;
     fail(error, "events were lost: the trace holds only the first part of the run");
-    if (process && process->flags & SPOOL_NO_MEMORY)
+    if (!trace->finished)
+        return remedy(error, "Either ufo was killed or the disk was full. Record it again.");
+    if (process->flags & SPOOL_NO_MEMORY)
         return remedy(error, "Address space ran short: raise `ulimit -v`.");
     return remedy(error, "Raise --max-trace-size, make room on the disk, or record a shorter run.");
 }

@@ -175,7 +175,7 @@ struct inquiry *prove(const struct trace *trace, const struct prove_options *opt
     *inquiry = (struct inquiry){
         options,
         report,
-        .first = {trace},
+        .first = {.trace = trace},
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
         .leads = g_ptr_array_new_with_free_func((GDestroyNotify)lead_free),
         .fingerprints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

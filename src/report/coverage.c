@@ -177,7 +177,7 @@ uint64_t coverage_events(const struct report *report) {
 
 bool report_lost_events(const struct report *report) {
     g_autoptr(Coverage) total = total_of(report);
-    return total->flags & SPOOL_LOST;
+    return total->flags & SPOOL_LOST || !total->finished;
 }
 
 #define ADD(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))

@@ -9,7 +9,8 @@
 // Loops over a GPtrArray, under a name that clang-format lays out as a loop.
 #define foreach(type, item, array)                                                                 \
     for (type **item##_at = (type **)(array)->pdata, *item;                                        \
-         item##_at != (type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
+         item##_at && item##_at != (type **)(array)->pdata + (array)->len && (item = *item##_at);  \
+         item##_at++)
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_FREE, ACCESSES };
 
