@@ -21,7 +21,8 @@ int main() {
         return 1;
     std::align_val_t alignment{64};
     try {
-        return operator new (size_t{1} << 60, std::align_val_t{64}) ? 2 : 3;
+        operator delete(operator new (size_t{1} << 60, alignment), alignment);
+        return 2;
     } catch (const std::bad_alloc &) {
         return 0;
     }
