@@ -42,7 +42,7 @@ struct pending {
 };
 
 // When every thread is held or blocked, the hold of the lowest rank gives way.
-enum hold_rank { RANK_EXIT, RANK_FREE, RANK_ORDER, RANK_STOP, RANK_TRAP };
+enum hold_rank { RANK_EXIT, RANK_FREE, RANK_ORDER, RANK_STOP, RANK_OWN_BLOCK, RANK_TRAP };
 
 // What a steered thread waits for.
 struct hold_goal {

@@ -128,6 +128,10 @@ static bool a_free_has_come(const struct hold_goal *goal) {
     return state.frees != goal->mark || (goal->subject && is_freed(goal->subject));
 }
 
+static bool own_block_is_freed(const struct hold_goal *goal) {
+    return is_freed(goal->subject);
+}
+
 static bool a_user_is_trapped(const struct hold_goal *goal) {
     uintptr_t trapped = state.trapped;
     return trapped == goal->subject || trapped == 1;
@@ -138,7 +142,10 @@ static void trap_user(struct thread *self, uintptr_t block) {
     state.trapped = block ? block : 1;
     if (block)
         state.user_arrived = true;
-    hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, frees});
+    // The free in a script may be the last of many at its site.
+    if (hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, frees}) && block &&
+        plan->trap.user)
+        hold_thread(self, (struct hold_goal){RANK_OWN_BLOCK, own_block_is_freed, .subject = block});
     state.trapped = 0;
 }
 
