@@ -81,7 +81,9 @@ GArray *filter_events(const GArray *exact, uint32_t seed) {
     for (unsigned i = 0, count; i < exact->len; i += count) {
         const struct event *step = event_at(exact, i);
         count = 1 + (i + 1 < exact->len && step[1].time == step->time);
-        if (step->kind == EVENT_READ || step[count - 1].kind == EVENT_WRITE) {
+        bool is_claimed = filter->cells[step->address / WORD_SIZE].claims[step->thread].right;
+        if (step->kind == EVENT_READ || step[count - 1].kind == EVENT_WRITE ||
+            (step->kind == EVENT_USE && is_claimed)) {
             filter_access(filter, step, count, is_hot(seed, step->time));
             continue;
         }

@@ -18,7 +18,7 @@ struct facts {
     unsigned byte;              // of an access: where it starts in `writers`
     uint8_t writers[WORD_SIZE]; // of a read, as recorded
     bool is_baton;              // of a lock that some thread releases for another
-    unsigned server;            // of a wake or a take, as recorded
+    unsigned server;            // of a wake, a take or a lock, as recorded
 };
 
 struct oracle {
@@ -120,7 +120,8 @@ static bool can_acquire(const struct oracle *oracle, const struct state *state, 
 
 static bool is_possible(const struct oracle *oracle, const struct state *state, unsigned id) {
     const struct event *event = event_of(oracle, id);
-    if (oracle->rules.keeps_links && !has_run(oracle, state, oracle->facts[id].server))
+    bool is_served = event->kind != EVENT_LOCK || oracle->facts[id].is_baton;
+    if (oracle->rules.keeps_links && is_served && !has_run(oracle, state, oracle->facts[id].server))
         return false;
     switch (event->kind) {
     case EVENT_READ:
@@ -221,7 +222,7 @@ static void learn_values(struct oracle *oracle, const struct state *state, unsig
     }
 }
 
-// Posts serve takes in turn, and a wait is served by the first signal after it.
+// Posts serve takes in turn, the last unlock a lock, and the first signal after it a wait.
 static unsigned server_of(const struct oracle *oracle, const struct state *state, unsigned id) {
     const struct event *served = event_of(oracle, id);
     int64_t unused = tally_of(oracle, state, served->address).permits;
@@ -230,7 +231,7 @@ static unsigned server_of(const struct oracle *oracle, const struct state *state
         const struct event *event = event_of(oracle, id);
         if (event->address != served->address)
             continue;
-        if (event->kind == EVENT_POST && !--unused)
+        if ((event->kind == EVENT_POST && !--unused) || event->kind == EVENT_UNLOCK)
             return id;
         if (event->kind == EVENT_WAIT && event->thread == served->thread)
             return signal;
@@ -255,7 +256,7 @@ static void study(struct oracle *oracle) {
             facts->byte = place_of(words, event->address);
             learn_values(oracle, &state, id);
         }
-        if (event->kind == EVENT_WAKE || event->kind == EVENT_TAKE)
+        if (event->kind == EVENT_WAKE || event->kind == EVENT_TAKE || event->kind == EVENT_LOCK)
             facts->server = server_of(oracle, &state, id);
         if (event->kind == EVENT_UNLOCK &&
             tally_of(oracle, &state, event->address).depths[event->thread] <= 0)

@@ -1,0 +1,58 @@
+"""A solver that gives no answer leaves its candidate undecided, and the report says so."""
+
+import json
+
+from harness import PROGRAMS, UfoTest
+
+# Only the solver sees that T2's write can serve the read.
+TRACE = """\
+T0 create T1
+T0 create T2
+T2 write flag = 1
+T1 read p
+T1 write flag = 1
+T0 read flag = 1
+T0 free p
+"""
+
+
+class Solver(UfoTest):
+    def analyze(self, *options, status, env=None):
+        (self.folder / "trace.txt").write_text(TRACE)
+        command = ["ufo", "analyze", "--json", "report.json", *options, "trace.txt"]
+        result = self.call(*command, status=status, env=env)
+        return json.loads((self.folder / "report.json").read_text()), result.stdout + result.stderr
+
+    def assert_undecided(self, fault, *options):
+        source = PROGRAMS / "generated/faulty_solver.c"
+        self.call("cc", "-shared", "-fPIC", source, "-o", "faulty.so")
+        env = {
+            "LD_PRELOAD": str(self.folder / "faulty.so"),
+            "SOLVER_FAULT": fault,
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+        }
+        report, text = self.analyze(*options, status=0, env=env)
+        self.assertEqual(report["findings"], [])
+        self.assertEqual(report["stats"]["undecided"], 1)
+        self.assertIn("1 of 1 candidate undecided", text)
+        self.assertIn("--solver-timeout", text)
+
+    def test_a_working_solver_finds_the_bug(self):
+        report, text = self.analyze(status=66)
+        self.assertEqual(report["stats"]["undecided"], 0)
+        self.assertNotIn("undecided", text)
+
+    def test_time_out(self):
+        self.assert_undecided("hang", "--solver-timeout", "0.2")
+
+    def test_killed(self):
+        self.assert_undecided("kill")
+
+    def test_crash(self):
+        self.assert_undecided("crash")
+
+    def test_exit_as_when_memory_runs_out(self):
+        self.assert_undecided("exit")
+
+    def test_no_answer(self):
+        self.assert_undecided("shrug")
