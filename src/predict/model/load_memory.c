@@ -75,7 +75,9 @@ static uint64_t value_of(const struct event *event, uint32_t bytes) {
 static void add_access(struct loader *loader, uint32_t node, enum op_kind kind, uint32_t variable,
                        const struct event *event, uint32_t bytes) {
     struct op *op = loader_op(loader, node, kind, variable);
-    op->flags = (event->flags & FLAG_VALUE ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
+    // Unlogged writes may follow the one that begins a span. If none did, its reader tells its value.
+    bool is_known = event->flags & FLAG_VALUE && !(event->kind == EVENT_WRITE && event->flags & FLAG_SPAN);
+    op->flags = (is_known ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
     op->value = event->flags & FLAG_VALUE ? value_of(event, bytes) : 0;
 }
 
