@@ -1,6 +1,7 @@
 #include "runtime/heap/block.h"
 
 #include "runtime/core/log.h"
+#include "runtime/core/process.h"
 #include "runtime/heap/pages.h"
 #include "runtime/memory/access.h"
 #include "runtime/memory/heat.h"
@@ -104,7 +105,8 @@ void block_end(struct thread *self, const struct block *block, site_id site, uin
     }
     struct cell *cells = shadow_peek(block->start);
     size_t count = block_words(block->size);
-    if (heat_is_cold(self, code) || !is_private(self, cells, count))
+    if (process.options & SPOOL_EXACT || heat_is_cold(self, code) ||
+        !is_private(self, cells, count))
         log_free(self, block, site);
     cells_fill(cells, count,
                (struct stamp){CELL_FREED, site_offset(site), 0, self->id, site_context(site)});
