@@ -22,7 +22,6 @@ static const char GDB_SCRIPT[] =
     "pipe handle SIGTERM nostop noprint pass | cat >/dev/null\n"
     "run\n"
     "if $_isvoid($_exitcode)\n"
-    "  set language c\n"
     "  set $ufo_return = *(unsigned long *)&ufo_fault_return\n"
     "  while $ufo_return && (unsigned long)$pc != $ufo_return\n"
     "    up-silently\n"
@@ -33,7 +32,6 @@ static const char GDB_SCRIPT[] =
     "    eval \"tbreak *%lu thread %d\", $ufo_return, $_thread\n"
     "    continue\n"
     "  end\n"
-    "  set language auto\n"
     "end\n";
 
 // A finding of a later run may come from a process whose arguments no process of the first had.

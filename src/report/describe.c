@@ -146,7 +146,7 @@ static void cast_roles(struct finding *finding, const GArray *steps) {
 
 static void introduce(struct scene *scene, const struct evidence *evidence, uint32_t number) {
     guint at = 0;
-    foreach (struct thread, known, scene->threads) {
+    foreach(struct thread, known, scene->threads) {
         if (known->number == number)
             return;
         at += known->number < number;
@@ -170,8 +170,7 @@ static void set_scene(struct scene *scene, const struct evidence *evidence, stru
     for (char **word = process->command; word && *word; word++)
         g_ptr_array_add(scene->command, (char *)g_intern_string(*word));
     tell(scene, schedule, locks);
-    foreach (struct move, move, scene->schedule)
-        introduce(scene, evidence, move->thread);
+    foreach(struct move, move, scene->schedule) introduce(scene, evidence, move->thread);
 }
 
 static const char *digest(GChecksum *hash) {
@@ -197,6 +196,7 @@ struct finding *describe_finding(const struct evidence *evidence, struct telling
     struct scene *scene = finding->scene;
     struct use use = {.operation = operation_of(evidence, &prediction->use),
                       .access = access_of(prediction)};
+    use.key = intern_taken(stack_key(use.operation.stack));
     finding->kind = prediction->kind;
     g_ptr_array_add(finding->uses, g_memdup2(&use, sizeof use));
 

@@ -87,6 +87,7 @@ static struct use *read_use(struct node node) {
                       .access = CHOICE(node_required(&node, "access"), ACCESS_NAMES),
                       .status = CHOICE(node_required(&node, "status"), STATUS_NAMES),
                       .reason = CHOICE(node_optional(&node, "reason"), REASON_NAMES)};
+    use.key = intern_taken(stack_key(use.operation.stack));
     if (use.reason && use.status != STATUS_PREDICTED)
         node_reject(&node, "has a reason, though it happened");
     if (use.reason)
@@ -242,8 +243,8 @@ static void read_document(const struct node *root, const char *text, struct repo
     READ_LIST(node_optional(root, "unconfirmed"), report->findings, read_unconfirmed);
     READ_LIST(node_optional(root, "incidents"), report->mishaps, read_mishap);
     struct node replays = node_optional(root, "replay");
-    foreach (struct finding, finding, report->findings)
-        finding->replay = string_at(&replays, finding->fingerprint);
+    foreach(struct finding, finding, report->findings) finding->replay =
+        string_at(&replays, finding->fingerprint);
     struct node left_out = node_optional(root, "left_out");
     for (size_t i = 0; i < node_length(&left_out); i++) {
         struct node entry = node_item(&left_out, i);

@@ -24,6 +24,7 @@ struct operation {
 
 struct use {
     struct operation operation;
+    const char *key; // stack_key() of its stack, by which it is compared with every other use
     enum access access;
     enum status status;
     enum reason reason;

@@ -15,7 +15,7 @@ static int compare_stacks(const GArray *a, const GArray *b) {
 
 // 0 for the same use.
 static int compare_use_sites(const struct use *a, const struct use *b) {
-    return compare_stacks(a->operation.stack, b->operation.stack) ?: COMPARE(a->access, b->access);
+    return strcmp(a->key, b->key) ?: COMPARE(a->access, b->access);
 }
 
 // The better one to show comes first. A reason that a re-run gave says more than none.

@@ -63,7 +63,11 @@ char *words_use(const struct finding *finding) {
 }
 
 char *words_free(const struct finding *finding) {
-    return finding->scene->free ? clause(finding->scene->free, "freed it") : NULL;
+    if (finding->kind == FAULT_NULL_DEREFERENCE)
+        return NULL;
+    return finding->scene->free
+               ? clause(finding->scene->free, "freed it")
+               : g_strdup("a free too long ago for its stack to be kept (--exact keeps all)");
 }
 
 char *words_finding(const struct finding *finding) {

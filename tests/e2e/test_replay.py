@@ -120,6 +120,11 @@ class ReplayTest(FindingsTest):
         self.check(self.program, "call", status=66)
         self.debug("the call")
 
+    def test_gdb_stops_at_a_second_free(self):
+        self.source = self.source.with_name("faults.c")
+        self.check(self.build(self.source), "double thread", status=66)
+        self.debug("the second free")
+
     def test_gdb_runs_the_process_alone(self):
         self.program.rename(self.folder / "my program")
         driver = "touch driven; './my program' input \"it's $(mktemp -u) \\$HOME\""

@@ -11,7 +11,7 @@ class RunTest(FindingsTest):
 
     def test_observes_a_use_after_free(self):
         for how in "", "thread", "late", "late thread", "large", "large late thread":
-            for options in [], ["--exact"]:
+            for options in [["--exact"]] if how.startswith("late") else [[], ["--exact"]]:
                 with self.subTest(how=how, options=options):
                     report = self.check(*options, "--", self.program, how, status=66)
                     finding = self.assert_found(report, "observed")
@@ -24,10 +24,18 @@ class RunTest(FindingsTest):
                     self.assertNotIn("runs again", self.last.stderr)
 
     def test_observes_a_double_free(self):
-        for how in "double", "double thread", "double late", "double large":
+        for how in "double", "double thread", "double large":
             with self.subTest(how):
                 report = self.check(self.program, how, status=66)
                 self.assert_found(report, "observed", "the second free", "double-free")
+
+    def test_a_fault_long_after_the_free_says_how_to_get_its_stack(self):
+        for how, use in ("late thread", "the use"), ("late double", "the second free"):
+            with self.subTest(how):
+                [finding] = self.check(self.program, how, status=66)["findings"]
+                self.assertEqual(finding["status"], "observed")
+                self.assert_at(finding["uses"][0], use)
+                self.assertRegex(self.last.stderr, "too long ago.*--exact")
 
     def test_an_observed_fault_is_analysed_and_replayed(self):
         for how in "", "thread", "double", "double thread":

@@ -18,23 +18,24 @@ static void *free_again(void *unused) {
     return unused;
 }
 
-static void churn(size_t size) {
-    for (int i = 0; i < 200000; i++) {
-        other = malloc(size);
-        free(other);
+// The middle one of many blocks lies on a page that is given back long before the end.
+static void churn(size_t size, int count, int is_freed) {
+    for (int i = 0; i < count; i++) {
+        other = malloc(size); // the allocation
+        if (i == count / 2)
+            block = other;
+        if (is_freed)
+            free(other); // the free
     }
 }
 
 int main(int argc, char **argv) {
     const char *how = argc > 1 ? argv[1] : "";
     size_t size = strstr(how, "large") ? 64 << 20 : 48;
-    block = malloc(size); // the allocation
-    if (!strstr(how, "none"))
-        free(block); // the free
+    int many = strstr(how, "large") ? 50 : 400000;
+    churn(size, strstr(how, "late") ? many : 1, !strstr(how, "none"));
     if (strstr(how, "null"))
         block = NULL;
-    if (strstr(how, "late"))
-        churn(48);
     void *(*mistake)(void *) = strstr(how, "double") ? free_again : use;
     void *offset = (void *)(size / 2);
     pthread_t thread;
