@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
 enum { MAX_SOURCE_SIZE = 64 << 20, MAX_EXCERPT_CHARACTERS = 160 };
@@ -56,17 +57,23 @@ static char *without_spaces(const char *text) {
     return g_string_free(kept, FALSE);
 }
 
+static bool reads_as(const char *text, const char *spaceless) {
+    for (; *text; text++)
+        if (!g_ascii_isspace(*text) && *text != *spaceless++)
+            return false;
+    return !*spaceless;
+}
+
 guint32 source_anchor(GHashTable *sources, const char *file, unsigned line) {
     const char *text = source_line(sources, file, line);
     if (!text)
         return 0;
     g_autofree char *wanted = without_spaces(text);
+    char **lines = (char **)((GPtrArray *)g_hash_table_lookup(sources, file))->pdata;
     unsigned twins = 0;
     // A brace in the first column ends the function before this one.
-    while ((text = source_line(sources, file, --line)) && *text != '}') {
-        g_autofree char *above = without_spaces(text);
-        twins += g_str_equal(above, wanted);
-    }
+    while (--line && *lines[line - 1] != '}')
+        twins += reads_as(lines[line - 1], wanted);
     g_autofree char *spelling = g_strdup_printf("%u %s", twins, wanted);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, spelling, -1);
     hash[2 * sizeof(guint32)] = '\0';

@@ -113,6 +113,7 @@ static void access_variables(struct loader *loader, const struct event *event, s
     enum change change = sighting_update(&word->sighting, event, address);
     add_unseen_write(loader, node, change);
     close_spans(loader, word, writes);
+    word->has_write |= writes || change;
     struct span span = {word->spans, event->thread, loader->ops->len, .writes = writes};
     FOR_EACH_VARIABLE (variable, bytes, loader, word) {
         if (!(bytes & event_mask(event, address))) {
@@ -169,11 +170,11 @@ static bool take_span(struct loader *loader, struct word *word, uint32_t thread,
 static void summarise_variables(struct loader *loader, const struct event *event, struct word *word,
                                 uint32_t accessed, uint32_t written) {
     struct span span = {.first_op = loader->ops->len};
-    // With no span, the word was the thread's from the start.
+    // With no span, the thread has had the word since its allocation, or since before the scope.
     if (!take_span(loader, word, event->thread, &span)) {
         uint32_t first = loader_first_node(loader, event->thread);
         span.first_op = loader->ops->len;
-        if (!word->variable)
+        if (!word->has_write)
             FOR_EACH_VARIABLE (variable, bytes, loader, word)
                 loader_op(loader, first, OP_READ, variable);
         span.end_op = loader->ops->len;
@@ -184,6 +185,7 @@ static void summarise_variables(struct loader *loader, const struct event *event
         return;
     uint32_t node = loader_gap(loader, event, written, PHASE_WRITES);
     word->sighting.known = 0;
+    word->has_write = true;
     FOR_EACH_VARIABLE (variable, bytes, loader, word)
         loader_op(loader, node, OP_WRITE, variable)->flags = bytes == 0xff ? OP_POINTER : 0;
 }
@@ -208,7 +210,7 @@ static void end_life(void *unused, void *entry) {
     (void)unused;
     struct word *word = entry;
     word->sighting.known = 0;
-    word->variable = word->spans = 0;
+    word->variable = word->spans = word->has_write = 0;
 }
 
 static void load_free(struct loader *loader, const struct event *event) {

@@ -24,6 +24,7 @@ struct word {
     uint32_t toucher; // a thread + 1
     uint8_t cuts;     // bit N: some access starts or ends before byte N
     bool is_shared, is_written;
+    bool has_write;    // so far in the second pass
     bool is_located;   // `block` is set
     uint32_t block;    // an index in the model's blocks, or NONE
     uint32_t variable; // the object of its first bytes + 1; each cut starts another
@@ -39,7 +40,7 @@ struct span {
 };
 
 struct lock_state {
-    uint32_t object; // + 1
+    uint32_t object;   // + 1
     bool is_semaphore; // some thread released it without holding it
     GArray *holders;   // of struct event, one for each level
 };

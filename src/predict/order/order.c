@@ -37,8 +37,8 @@ static void drop_clocks(const struct order *order, GArray *past, unsigned count)
 }
 
 void order_free(struct order *order) {
-    for (struct order_thread *thread = order->threads; thread < order->threads + order->thread_count;
-         thread++) {
+    for (struct order_thread *thread = order->threads;
+         thread < order->threads + order->thread_count; thread++) {
         if (thread->past) {
             drop_clocks(order, thread->past, thread->past->len);
             g_array_unref(thread->past);
@@ -96,7 +96,8 @@ static void follow(struct order *order, uint32_t thread, uint32_t position, uint
     if (!state->past)
         state->past = g_array_new(FALSE, FALSE, sizeof(struct past_clock));
     GArray *past = state->past;
-    struct past_clock *last = past->len ? &g_array_index(past, struct past_clock, past->len - 1) : NULL;
+    struct past_clock *last =
+        past->len ? &g_array_index(past, struct past_clock, past->len - 1) : NULL;
     if (last && last->position >= position) {
         clock_release(last->clock, order->height);
         last->clock = state->clock;
@@ -131,7 +132,8 @@ static void apply_lock_rule(struct order *order, uint32_t thread, uint32_t posit
     for (bool changed = held; changed;) {
         changed = false;
         for (unsigned i = 0; i < held->len; i++)
-            changed |= finish_sections(order, &g_array_index(held, struct held, i), thread, position);
+            changed |=
+                finish_sections(order, &g_array_index(held, struct held, i), thread, position);
     }
 }
 
@@ -144,6 +146,11 @@ void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, u
 struct lock_history *lock_history_new(void) {
     struct lock_history *history = g_new0(struct lock_history, 1);
     history->references = 1;
+    return history;
+}
+
+struct lock_history *lock_history_retain(struct lock_history *history) {
+    history->references++;
     return history;
 }
 
@@ -177,7 +184,9 @@ static GArray *sections_of(struct lock_history *history, uint32_t thread) {
     return g_array_set_size(user->sections, 0);
 }
 
-static struct held *find_held(GArray *held, const struct lock_history *history) {
+struct held *order_held(const struct order *order, uint32_t thread,
+                        const struct lock_history *history) {
+    GArray *held = order->threads[thread].held;
     for (unsigned i = held ? held->len : 0; i--;)
         if (g_array_index(held, struct held, i).history == history)
             return &g_array_index(held, struct held, i);
@@ -187,15 +196,14 @@ static struct held *find_held(GArray *held, const struct lock_history *history) 
 void order_lock(struct order *order, struct lock_history *history, uint32_t thread,
                 uint32_t position, bool shared) {
     struct order_thread *state = &order->threads[thread];
-    struct held *again = find_held(state->held, history);
+    struct held *again = order_held(order, thread, history);
     if (again) {
         again->depth++;
         return;
     }
     if (!state->held)
         state->held = g_array_new(FALSE, FALSE, sizeof(struct held));
-    struct held held = {history, position, 1, shared};
-    history->references++;
+    struct held held = {lock_history_retain(history), position, 1, shared};
     g_array_append_val(state->held, held);
     if (finish_sections(order, &held, thread, position))
         apply_lock_rule(order, thread, position);
@@ -204,7 +212,7 @@ void order_lock(struct order *order, struct lock_history *history, uint32_t thre
 bool order_unlock(struct order *order, struct lock_history *history, uint32_t thread,
                   uint32_t position) {
     GArray *all = order->threads[thread].held;
-    struct held *held = find_held(all, history);
+    struct held *held = order_held(order, thread, history);
     if (!held || --held->depth)
         return held;
     GArray *sections = sections_of(history, thread);

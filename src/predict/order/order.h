@@ -1,5 +1,5 @@
-// Must-happen-before: for each position in a thread, the positions of the others that every schedule
-// runs before it. Positions are the caller's, from 1, and are fed in recorded order.
+// Must-happen-before: for each position in a thread, the positions of the others that every
+// schedule runs before it. Positions are the caller's, from 1, and are fed in recorded order.
 //
 // The order in which a lock was taken counts for nothing by itself. But if a thread holds a lock
 // and must follow part of another's section on it, it must follow all of that section.
@@ -42,15 +42,16 @@ void order_free(struct order *order);
 
 // The latest position of `other` that the thread must now follow; 0 if none.
 static inline uint32_t order_reach(const struct order *order, uint32_t thread, uint32_t other) {
-    return thread == other ? UINT32_MAX : clock_get(order->threads[thread].clock, order->height, other);
+    return thread == other ? UINT32_MAX
+                           : clock_get(order->threads[thread].clock, order->height, other);
 }
 
 void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
                       uint32_t earlier);
 
 // From `position` on, the thread must follow position `earlier` of the other.
-static inline void order_add(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
-                             uint32_t earlier) {
+static inline void order_add(struct order *order, uint32_t thread, uint32_t position,
+                             uint32_t other, uint32_t earlier) {
     if (order_reach(order, thread, other) < earlier)
         order_add_slowly(order, thread, position, other, earlier);
 }
@@ -59,15 +60,21 @@ static inline void order_add(struct order *order, uint32_t thread, uint32_t posi
 uint32_t order_reach_at(const struct order *order, uint32_t thread, uint32_t position,
                         uint32_t other);
 // Raises each thread's element to what this position must follow, itself included.
-void order_raise(const struct order *order, uint32_t thread, uint32_t position, uint32_t *positions);
+void order_raise(const struct order *order, uint32_t thread, uint32_t position,
+                 uint32_t *positions);
 
 // The sections of one lock. The order keeps a reference while a thread holds the lock.
 struct lock_history *lock_history_new(void);
+struct lock_history *lock_history_retain(struct lock_history *history);
 void lock_history_release(struct lock_history *history);
 
 // The thread's finished section on the lock that holds a position; NULL if there is none.
 const struct section *lock_history_find(const struct lock_history *history, uint32_t thread,
                                         uint32_t position);
+
+// NULL if the thread does not hold the lock.
+struct held *order_held(const struct order *order, uint32_t thread,
+                        const struct lock_history *history);
 
 void order_lock(struct order *order, struct lock_history *history, uint32_t thread,
                 uint32_t position, bool shared);

@@ -2,8 +2,9 @@
 #include "predict/sieve/state.h"
 
 enum {
-    KILLS_KEPT = 256,
-    // A word that thousands of threads use keeps several visits for some, not a long search for all.
+    KILLS_KEPT = 1024,
+    // A word that thousands of threads use keeps several visits for some, not a long search for
+    // all.
     SEARCH_LENGTH = 16,
 };
 
@@ -32,21 +33,28 @@ static struct visit *hot_visit(struct sieve *sieve, struct word *word, uint32_t 
     return push_visit(sieve, &word->hot, thread);
 }
 
+static void kill_clear(void *kill) {
+    lock_history_release(((struct kill *)kill)->lock);
+}
+
 static void add_kills(struct sieve *sieve, const struct visit *reader, uint32_t writer,
                       uint32_t position) {
     const GArray *locks = sieve->order->threads[writer].held;
     for (unsigned i = 0; locks && i < locks->len; i++) {
         const struct held *held = &g_array_index(locks, struct held, i);
-        const struct section *section =
+        const struct section *last =
             lock_history_find(held->history, reader->thread, reader->read_last);
-        if (!section || (section->shared && held->shared) || held->since > position)
+        if (held->shared || (!last && reader->read_first == reader->read_last))
             continue;
         GArray **kills = &sieve->threads[reader->thread].kills;
-        if (!*kills)
+        if (!*kills) {
             *kills = g_array_new(FALSE, FALSE, sizeof(struct kill));
+            g_array_set_clear_func(*kills, kill_clear);
+        }
         if ((*kills)->len == 2 * KILLS_KEPT)
             g_array_remove_range(*kills, 0, KILLS_KEPT);
-        struct kill kill = {MAX(reader->read_first, section->lock), section->unlock + 1, writer, position};
+        struct kill kill = {lock_history_retain(held->history), reader->read_first,
+                            last ? last->unlock + 1 : reader->read_last, writer, position};
         g_array_append_val(*kills, kill);
     }
 }
@@ -54,7 +62,8 @@ static void add_kills(struct sieve *sieve, const struct visit *reader, uint32_t 
 // A write that must follow the previous one must also follow every read of that one which runs.
 static void overwrite_reads(struct sieve *sieve, struct word *word, uint32_t writer,
                             uint32_t position, uint8_t mask) {
-    bool follows = !word->written || order_reach(sieve->order, writer, word->writer) >= word->written;
+    bool follows =
+        !word->written || order_reach(sieve->order, writer, word->writer) >= word->written;
     for (int cold = 0; cold < 2; cold++)
         for (uint32_t link = cold ? word->cold : word->hot; link;) {
             struct visit *visit = visit_at(sieve, link);
@@ -97,22 +106,22 @@ static void access_word(struct sieve *sieve, const struct event *event, struct w
     }
     if (event->flags & FLAG_ECHO)
         return;
-    struct visit *visit = hot ? hot_visit(sieve, word, event->thread)
-                              : push_visit(sieve, &word->cold, event->thread);
+    struct visit *visit =
+        hot ? hot_visit(sieve, word, event->thread) : push_visit(sieve, &word->cold, event->thread);
     visit->used = position;
     if (hot || (!writes && (!word->written || mask & word->mask)))
         visit->read_first = visit->read_last = position;
 }
 
 void sieve_access(struct sieve *sieve, const struct event *event) {
-    FOR_EACH_WORD(address, event)
+    FOR_EACH_WORD (address, event)
         access_word(sieve, event, word_map_at(sieve->words, address), event_mask(event, address));
 }
 
 void sieve_summary(struct sieve *sieve, const struct event *event) {
     uint32_t accessed = MIN(summary_last_access(event), sieve->threads[event->thread].latest);
     uint32_t written = MIN(summary_last_write(event), accessed);
-    FOR_EACH_WORD(address, event) {
+    FOR_EACH_WORD (address, event) {
         struct word *word = word_map_at(sieve->words, address);
         if (written) {
             word->writer = event->thread;
@@ -133,7 +142,8 @@ struct word *sieve_use(struct sieve *sieve, const struct event *event) {
 }
 
 void sieve_enter(struct sieve *sieve, const struct event *event) {
-    struct visit *visit = hot_visit(sieve, word_map_at(sieve->words, event->address), event->thread);
+    struct visit *visit =
+        hot_visit(sieve, word_map_at(sieve->words, event->address), event->thread);
     visit->entered = position_of(event->time, PHASE_STEP);
 }
 
@@ -141,30 +151,71 @@ struct drop {
     struct sieve *sieve;
     const struct event *event;
     struct visit judged; // neighbouring words tend to share a verdict
-    uint32_t earliest;   // of the uses that stand
 };
 
-static bool is_killed(const struct sieve *sieve, const struct visit *visit, uint32_t freer) {
-    const GArray *kills = sieve->threads[visit->thread].kills;
+// A use that is itself an unlock still holds its lock, and one that is a lock does not yet.
+static const struct section *section_of_use(const struct lock_history *lock,
+                                            const struct visit *use) {
+    return lock_history_find(lock, use->thread, use->used - 1);
+}
+
+static bool is_refuted(const struct sieve *sieve, const struct visit *use, uint32_t freer) {
+    if (order_reach(sieve->order, freer, use->thread) >= use->used)
+        return true;
+    const GArray *kills = sieve->threads[use->thread].kills;
     for (unsigned i = kills ? kills->len : 0; i--;) {
         const struct kill *kill = &g_array_index(kills, struct kill, i);
-        if (kill->after < visit->used && visit->used < kill->until &&
-            order_reach(sieve->order, freer, kill->killer) >= kill->position)
+        if (kill->after < use->used && use->used < kill->until &&
+            order_reach(sieve->order, freer, kill->killer) >= kill->position &&
+            section_of_use(kill->lock, use))
             return true;
     }
     return false;
 }
 
-static void judge(struct drop *drop, const struct visit *visit) {
+static void judge(struct drop *drop, const struct visit *use) {
     struct sieve *sieve = drop->sieve;
-    uint32_t freer = drop->event->thread;
-    if (visit->thread == freer ||
-        (visit->thread == drop->judged.thread && visit->used == drop->judged.used))
+    const struct event *free = drop->event;
+    if (use->thread == free->thread ||
+        (use->thread == drop->judged.thread && use->used == drop->judged.used))
         return;
-    drop->judged = *visit;
+    drop->judged = *use;
     sieve->candidates++;
-    if (order_reach(sieve->order, freer, visit->thread) < visit->used && !is_killed(sieve, visit, freer))
-        drop->earliest = MIN(drop->earliest, visit->used);
+    if (is_refuted(sieve, use, free->thread))
+        return;
+    GArray **doubts = &sieve->threads[free->thread].doubts;
+    if (!*doubts)
+        *doubts = g_array_new(FALSE, FALSE, sizeof(struct doubt));
+    struct doubt doubt = {{free->address, event_site(free), free->time, position_time(use->used)},
+                          *use};
+    g_array_append_val(*doubts, doubt);
+}
+
+void sieve_rejudge(struct sieve *sieve, uint32_t thread, const struct lock_history *lock) {
+    GArray *doubts = sieve->threads[thread].doubts;
+    for (unsigned i = doubts->len; i--;) {
+        const struct visit *use = &g_array_index(doubts, struct doubt, i).use;
+        const struct section *section = section_of_use(lock, use);
+        const struct held *held = order_held(sieve->order, thread, lock);
+        if (section && held && !(section->shared && held->shared) &&
+            held->since <
+                position_of(g_array_index(doubts, struct doubt, i).suspect.free_time, PHASE_STEP) &&
+            is_refuted(sieve, use, thread))
+            g_array_remove_index_fast(doubts, i);
+    }
+}
+
+void sieve_give_up(struct sieve *sieve, uint32_t thread) {
+    g_autoptr(GArray) doubts = g_steal_pointer(&sieve->threads[thread].doubts);
+    for (unsigned i = 0; doubts && i < doubts->len; i++) {
+        const struct suspect *suspect = &g_array_index(doubts, struct doubt, i).suspect;
+        GArray *all = sieve->suspects;
+        struct suspect *last = all->len ? &g_array_index(all, struct suspect, all->len - 1) : NULL;
+        if (last && last->free_time == suspect->free_time)
+            last->use_time = MIN(last->use_time, suspect->use_time);
+        else
+            g_array_append_val(all, *suspect);
+    }
 }
 
 static void drop_word(void *state, void *entry) {
@@ -185,9 +236,6 @@ static void drop_word(void *state, void *entry) {
 }
 
 void sieve_drop(struct sieve *sieve, const struct event *event) {
-    struct drop drop = {sieve, event, .earliest = UINT32_MAX};
+    struct drop drop = {sieve, .event = event};
     word_map_visit(sieve->words, event->address, event->size, true, drop_word, &drop);
-    if (drop.earliest != UINT32_MAX)
-        g_array_append_val(sieve->suspects, ((struct suspect){event->address, event_site(event), event->time,
-                                                              position_time(drop.earliest)}));
 }

@@ -34,14 +34,24 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
     default:
         sieve_synchronise(sieve, event);
     }
+    const GArray *held = sieve->order->threads[event->thread].held;
+    if (G_UNLIKELY(sieve->threads[event->thread].doubts) && (!held || !held->len))
+        sieve_give_up(sieve, event->thread);
+}
+
+static int compare_times(const void *a, const void *b) {
+    return (int)(((const struct suspect *)a)->free_time - ((const struct suspect *)b)->free_time);
 }
 
 GArray *sieve_finish(struct sieve *sieve, uint64_t *candidates) {
     GArray *suspects = sieve->suspects;
     *candidates = sieve->candidates;
     sieve_drop(sieve, &(struct event){.kind = EVENT_FORGET, .size = UINT64_MAX});
-    for (uint32_t thread = 0; thread < sieve->order->thread_count; thread++)
+    for (uint32_t thread = 0; thread < sieve->order->thread_count; thread++) {
+        sieve_give_up(sieve, thread);
         g_clear_pointer(&sieve->threads[thread].kills, g_array_unref);
+    }
+    g_array_sort(suspects, compare_times);
     order_free(sieve->order);
     word_map_free(sieve->words);
     g_array_unref(sieve->visits);

@@ -28,17 +28,25 @@ struct word {
     struct sync_object *object;
 };
 
-// The thread cannot stop in (after, until) in a schedule that has the killer's write: it would hold
-// a lock that the write needs, having read what the write replaces.
+// In a schedule that has the killer's write, the thread cannot stop in (after, until) while it
+// holds the lock: the write needs that lock, and replaces what the thread has read.
 struct kill {
+    struct lock_history *lock;
     uint32_t after, until;
     uint32_t killer, position;
+};
+
+// A use that stands against a free, whose thread has yet to leave its sections.
+struct doubt {
+    struct suspect suspect;
+    struct visit use;
 };
 
 struct sieve_thread {
     uint32_t latest; // the time of its latest step
     uint32_t waiting_since;
     GArray *kills;
+    GArray *doubts;
 };
 
 struct sieve {
@@ -60,6 +68,11 @@ struct word *sieve_use(struct sieve *sieve, const struct event *event);
 void sieve_enter(struct sieve *sieve, const struct event *event);
 // For a FREE or FORGET.
 void sieve_drop(struct sieve *sieve, const struct event *event);
+
+// The thread is about to unlock. Its section must end before any use that holds the same lock.
+void sieve_rejudge(struct sieve *sieve, uint32_t thread, const struct lock_history *lock);
+// Turns the thread's doubts into suspects.
+void sieve_give_up(struct sieve *sieve, uint32_t thread);
 
 void sieve_synchronise(struct sieve *sieve, const struct event *event);
 void sync_object_free(struct sync_object *object);

@@ -29,8 +29,8 @@ void sync_object_free(struct sync_object *object) {
 }
 
 static struct sync_object *object_of(struct sieve *sieve, const struct event *event) {
-    struct word *word = event_is_use(event) ? sieve_use(sieve, event)
-                                            : word_map_at(sieve->words, event->address);
+    struct word *word =
+        event_is_use(event) ? sieve_use(sieve, event) : word_map_at(sieve->words, event->address);
     if (!word->object)
         word->object = g_new0(struct sync_object, 1);
     return word->object;
@@ -52,6 +52,8 @@ static void follow(struct sieve *sieve, const struct event *event, struct releas
 
 static void unlock(struct sieve *sieve, const struct event *event, uint32_t position) {
     struct sync_object *object = object_of(sieve, event);
+    if (sieve->threads[event->thread].doubts)
+        sieve_rejudge(sieve, event->thread, lock_of(object));
     if (order_unlock(sieve->order, lock_of(object), event->thread, position))
         return;
     // Another thread's unlock is a post, so this is no lock with sections after all.
@@ -89,7 +91,8 @@ static void set_permits(struct sieve *sieve, const struct event *event) {
                                    .permits = event->value};
 }
 
-static void signal_condition(struct sieve *sieve, const struct event *event, struct release source) {
+static void signal_condition(struct sieve *sieve, const struct event *event,
+                             struct release source) {
     GArray *signals = sources_of(object_of(sieve, event));
     if (signals->len == 2 * SIGNALS_KEPT)
         g_array_remove_range(signals, 0, SIGNALS_KEPT);
@@ -115,7 +118,8 @@ static void acquire(struct sieve *sieve, const struct event *event) {
 static void lock(struct sieve *sieve, const struct event *event, uint32_t position) {
     struct sync_object *object = object_of(sieve, event);
     object->holder = event->thread;
-    order_lock(sieve->order, lock_of(object), event->thread, position, event->kind == EVENT_READ_LOCK);
+    order_lock(sieve->order, lock_of(object), event->thread, position,
+               event->kind == EVENT_READ_LOCK);
     const GArray *held = sieve->order->threads[event->thread].held;
     if (g_array_index(held, struct held, held->len - 1).since == position)
         sieve_enter(sieve, event);

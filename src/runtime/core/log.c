@@ -43,6 +43,7 @@ void log_step(struct thread *self) {
         cut_at(time, 0);
     }
     ufo_hot.time = time;
+    ufo_hot.stamp = self->steered ? NO_STAMP : time | STAMPED;
     atomic_store_explicit(&self->time, time, RELAXED);
 }
 

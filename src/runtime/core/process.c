@@ -34,9 +34,11 @@ static void before_fork(void) {
         ufo_hot.thread->busy = true;
     spin_acquire(&process.lock);
     spin_acquire(&pages_lock);
+    spin_acquire(&shadow.lock);
 }
 
 static void after_fork(void) {
+    spin_release(&shadow.lock);
     spin_release(&pages_lock);
     spin_release(&process.lock);
     if (ufo_hot.thread)
@@ -49,6 +51,7 @@ static void after_fork_in_child(void) {
     spool_allow_reopening();
     thread_forget_others();
     context_forget_definitions();
+    readers_after_fork();
     steer_reset();
     after_fork();
 }
@@ -71,7 +74,7 @@ static void start(void) {
                      (is_hidden("pthread_create") ? SPOOL_THREADS_HIDDEN : 0);
     if (!spool_start(flags))
         return;
-    if (!context_start() || !readers_start() || !pages_start()) {
+    if (!shadow_start() || !context_start() || !readers_start() || !pages_start()) {
         log_stop(SPOOL_NO_MEMORY);
         return;
     }

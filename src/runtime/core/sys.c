@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, SPINS_BEFORE_YIELD = 64 };
@@ -19,13 +20,18 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f) {
 #endif
 }
 
+// A core dump would walk terabytes of it, and huge pages would fill its holes.
+static void mark_sparse(void *start, size_t size) {
+    SYS(madvise, start, size, MADV_DONTDUMP);
+    SYS(madvise, start, size, MADV_NOHUGEPAGE);
+}
+
 void *sys_reserve(size_t size, size_t alignment) {
     size_t slack = alignment > PAGE_BYTES ? alignment : 0;
     long start = SYS(mmap, 0, size + slack, PROT_READ | PROT_WRITE, RESERVE_FLAGS, -1, 0);
     if (sys_failed(start))
         return NULL;
-    // A core dump would walk terabytes of it.
-    SYS(madvise, start, size + slack, MADV_DONTDUMP);
+    mark_sparse((void *)start, size + slack);
     return (void *)align_up(start, slack ? slack : 1);
 }
 
@@ -35,7 +41,17 @@ void sys_discard(void *start, size_t size) {
 
 void sys_remap(void *start, size_t size) {
     SYS(mmap, start, size, PROT_READ | PROT_WRITE, RESERVE_FLAGS | MAP_FIXED, -1, 0);
-    SYS(madvise, start, size, MADV_DONTDUMP); // with equal flags, the mappings merge again
+    mark_sparse(start, size); // with equal flags, the mappings merge again
+}
+
+void sys_populate(void *start, size_t size) {
+    SYS(madvise, start, size, MADV_POPULATE_WRITE);
+}
+
+size_t sys_address_space(void) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    return limit.rlim_cur;
 }
 
 int sys_open(const char *path, int flags) {

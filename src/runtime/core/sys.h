@@ -31,6 +31,12 @@ void *sys_reserve(size_t size, size_t alignment);
 void sys_discard(void *start, size_t size);
 void sys_remap(void *start, size_t size);
 
+// Faults pages in, which costs less in one go.
+void sys_populate(void *start, size_t size);
+
+// What `ulimit -v` allows; SIZE_MAX if there is no limit.
+size_t sys_address_space(void);
+
 int sys_open(const char *path, int flags);
 // Reads up to `size` bytes of a file and returns how many; 0 if it cannot be read.
 size_t sys_read_file(const char *path, void *buffer, size_t size);

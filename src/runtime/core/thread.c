@@ -10,7 +10,10 @@
 #include <limits.h>
 #include <string.h>
 
-__thread struct hot ufo_hot;
+static const uintptr_t no_regions[2];
+#define UNRECORDED .stamp = NO_STAMP, .region_shift = 63, .regions = no_regions
+
+__thread struct hot ufo_hot = {UNRECORDED};
 struct slot thread_slots[THREAD_SLOTS];
 
 static struct {
@@ -91,12 +94,17 @@ void thread_retire(struct thread *thread) {
 static void publish_tag(struct thread *self) {
     self->steered = steer_is_active();
     ufo_hot.tag = self->steered ? 0 : self->tag;
+    ufo_hot.stamp = self->steered ? NO_STAMP : ufo_hot.time | STAMPED;
 }
 
 static void attach(struct thread *self) {
     self->system_id = (int)SYS(gettid, 0);
     self->calls[0] = (struct activation){0};
-    ufo_hot = (struct hot){.time = self->time, .thread = self};
+    ufo_hot = (struct hot){.time = self->time,
+                           .stamp = NO_STAMP,
+                           .region_shift = shadow.region_shift,
+                           .regions = shadow.regions,
+                           .thread = self};
     pthread_setspecific(threads.exit_key, self);
 }
 
@@ -120,7 +128,7 @@ static void end_thread(void *record) {
         log_event(self, (struct event){.kind = EVENT_END});
     }
     log_flush(self);
-    ufo_hot = (struct hot){.ended = true};
+    ufo_hot = (struct hot){UNRECORDED, .ended = true};
     thread_retire(self);
 }
 

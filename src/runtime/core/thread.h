@@ -10,14 +10,18 @@
 
 enum {
     MAX_CALL_DEPTH = 1 << 14, // deeper stacks wrap around, and lose their outer frames
-    CONTEXT_CACHE_BITS = 13,
-    READER_CACHE_SIZE = 1 << 13,
+    CONTEXT_CACHE_BITS = 15,
+    SHEET_CACHE_SIZE = 1 << 15,
     HEAT_SLOTS = 1 << 16,
     MAX_HELD_LOCKS = 32,
     HEAP_BINS = 16,
     FIRST_SLOT = 2,
     THREAD_SLOTS = 1 << 14, // threads alive at once
 };
+
+// Times in stamps have this bit, and nothing else in a cell does.
+#define STAMPED UINT32_C(0x80000000)
+#define NO_STAMP UINT32_MAX
 
 // An active call of an instrumented function.
 struct activation {
@@ -55,6 +59,7 @@ struct hold_goal {
 struct heap_bin {
     uintptr_t next;
     uintptr_t end;
+    size_t runs; // how many it has had
 };
 
 // Records are recycled, never unmapped. The first part survives from one thread to the next.
@@ -64,9 +69,9 @@ struct thread {
     struct heap_bin bins[HEAP_BINS];
     uintptr_t dying_page; // frees on one page are counted in one go
     uint32_t dying_bytes;
-    uint32_t spare_readers;
+    uint32_t spare_sheets;
     uint16_t pool; // this record's number
-    _Alignas(64) _Atomic uint32_t returned_readers;
+    _Alignas(64) _Atomic uint32_t returned_sheets;
     _Atomic uintptr_t contested; // a word that another thread wrote as this one was reading it
 
     _Alignas(64) uint32_t id;
@@ -101,21 +106,25 @@ struct thread {
     void *argument;
     _Atomic uint32_t published;
     uint32_t exit_rounds;
-    uint32_t defined[256]; // contexts known to be in the log
 
     _Alignas(PAGE_BYTES) uint8_t heat[HEAT_SLOTS];
+    uint32_t defined[1 << 12]; // contexts known to be in the log
     struct context_entry contexts[1 << CONTEXT_CACHE_BITS];
-    struct reader *readers[READER_CACHE_SIZE];
+    struct sheet *sheets[SHEET_CACHE_SIZE];
     struct activation calls[MAX_CALL_DEPTH];
 };
 
 struct hot {
     uint32_t context; // these two copy the innermost activation
     uint32_t function;
-    uint32_t time;
-    uint16_t tag; // 0 sends every access down the slow path
+    uint32_t time; // of the thread's latest step
+    // A re-run sends every access down the slow path, by setting these to what no cell holds.
+    uint32_t stamp; // the time, as stamps hold it
+    uint16_t tag;
     bool ended;
     uint32_t depth;
+    uint32_t region_shift; // these two copy the shadow's, or else find no cells
+    const uintptr_t *regions;
     struct thread *thread; // NULL unless the thread is being recorded
 };
 

@@ -8,8 +8,7 @@
 
 #include <stdlib.h>
 
-// A run never crosses a shadow region, so the cells of a small block are consecutive.
-enum { RUN_SIZE = 256 << 10, REGION_SIZE = 1 << SHADOW_REGION_SHIFT };
+enum { RUNS_BEFORE_POPULATING = 4 };
 
 // For threads that have ended, or were never met.
 static struct {
@@ -46,16 +45,12 @@ static size_t footprint(size_t size) {
 
 static bool refill(struct heap_bin *bin) {
     count_dead(bin->next, bin->end);
-    bin->next = bin->end = 0;
-    for (uintptr_t start; (start = pages_take(RUN_SIZE));) {
-        if (start % REGION_SIZE + RUN_SIZE <= REGION_SIZE) {
-            if (shadow_cell(start))
-                *bin = (struct heap_bin){start, start + RUN_SIZE};
-            return bin->next;
-        }
-        pages_release(start, RUN_SIZE);
-    }
-    return false;
+    uintptr_t start = pages_take(RUN_SIZE, RUN_SIZE);
+    start = start && shadow_cell(start) ? start : 0;
+    *bin = (struct heap_bin){start, start ? start + RUN_SIZE : 0, bin->runs + 1};
+    if (start && bin->runs > RUNS_BEFORE_POPULATING)
+        sys_populate((void *)start, RUN_SIZE);
+    return start;
 }
 
 static uintptr_t place_small(struct heap_bin *bin, size_t size, size_t alignment) {
@@ -73,7 +68,7 @@ static uintptr_t place_small(struct heap_bin *bin, size_t size, size_t alignment
 static uintptr_t place_large(size_t size, size_t alignment) {
     size_t lead = alignment < PAGE_BYTES ? alignment : PAGE_BYTES;
     size_t length = align_up(lead + size, PAGE_BYTES), slack = alignment - lead;
-    uintptr_t taken = pages_take(length + slack);
+    uintptr_t taken = pages_take(length + slack, PAGE_BYTES);
     if (!taken)
         return 0;
     uintptr_t start = align_up(taken + lead, alignment), first = start - lead;

@@ -3,8 +3,6 @@
 #include "runtime/core/process.h"
 #include "runtime/memory/shadow.h"
 
-#include <sys/resource.h>
-
 enum {
     // A page's entry counts its dead bytes or, in a large block, the pages before it there.
     PAGE_DEAD = 1 << 30,
@@ -16,6 +14,8 @@ enum {
     // The entries of a span fill one page. When a whole span is dead, they and its page tables go.
     SPAN_PAGES = PAGE_BYTES / sizeof(uint32_t),
     SPAN_SIZE = SPAN_PAGES * PAGE_BYTES,
+
+    RUN_PAGES = RUN_SIZE / PAGE_BYTES,
 
     QUARANTINE_PAGES = 1024,
     RELEASE_BATCH = QUARANTINE_PAGES / 2,
@@ -37,10 +37,8 @@ static struct {
 
 // Under `ulimit -v` the heap leaves room for its shadow and for the program.
 static size_t wanted_size(void) {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    SYS(prlimit64, 0, RLIMIT_AS, NULL, &limit);
     size_t size = LARGEST_HEAP;
-    while (size > limit.rlim_cur / 8)
+    while (size > sys_address_space() / 8)
         size /= 2;
     return size;
 }
@@ -67,13 +65,15 @@ static uintptr_t address_of(size_t page) {
     return heap.start + page * PAGE_BYTES;
 }
 
-uintptr_t pages_take(size_t size) {
-    size_t offset = used;
-    do
-        if (size > heap.size - offset)
+uintptr_t pages_take(size_t size, size_t alignment) {
+    size_t offset = used, start;
+    do {
+        start = align_up(heap.start + offset, alignment) - heap.start;
+        if (start > heap.size || size > heap.size - start)
             return 0;
-    while (!atomic_compare_exchange_weak(&used, &offset, offset + size));
-    return heap.start + offset;
+    } while (!atomic_compare_exchange_weak(&used, &offset, start + size));
+    pages_release(heap.start + offset, start - offset);
+    return heap.start + start;
 }
 
 bool page_is_dead(uintptr_t address) {
@@ -83,23 +83,46 @@ bool page_is_dead(uintptr_t address) {
     return entries[page] & PAGE_DEAD || dead_in_span[page / SPAN_PAGES] == SPAN_PAGES;
 }
 
-static void release_in_span(size_t first, size_t count) {
+static bool run_is_dead(size_t first) {
+    for (size_t page = first; page < first + RUN_PAGES; page++)
+        if (!(entries[page] & PAGE_DEAD))
+            return false;
+    return true;
+}
+
+// The pages lie in one run's room. Their cells go first, so that whoever marks the last page dead
+// has the run's cells to itself.
+static void release_cells(size_t first, size_t count) {
+    size_t run = first & -(size_t)RUN_PAGES, others_alive = 0;
     bool has_cells = false;
-    for (size_t page = first; page < first + count; page++) {
-        uint32_t entry = atomic_load_explicit(&entries[page], RELAXED);
-        has_cells |= !(entry & PAGE_LARGE) || entry & PAGE_TOUCHED;
-        atomic_store_explicit(&entries[page], PAGE_DEAD, RELAXED);
+    for (size_t page = run; page < run + RUN_PAGES; page++) {
+        uint32_t entry = entries[page];
+        if (page - first < count)
+            has_cells |= !(entry & PAGE_LARGE) || entry & PAGE_TOUCHED;
+        else
+            others_alive += !(entry & PAGE_DEAD);
+    }
+    if (others_alive && has_cells)
+        shadow_clear(address_of(first), count * PAGE_BYTES);
+    for (size_t page = first; page < first + count; page++)
+        entries[page] = PAGE_DEAD;
+    if (!others_alive || run_is_dead(run))
+        shadow_retire(address_of(run));
+}
+
+static void release_in_span(size_t first, size_t count) {
+    for (size_t page = first, end = first + count, next; page < end; page = next) {
+        next = align_up(page + 1, RUN_PAGES);
+        next = next < end ? next : end;
+        release_cells(page, next - page);
     }
     size_t span = first / SPAN_PAGES;
     if (atomic_fetch_add(&dead_in_span[span], count) + count == SPAN_PAGES) {
         sys_remap((void *)address_of(span * SPAN_PAGES), SPAN_SIZE);
-        shadow_clear(address_of(span * SPAN_PAGES), SPAN_SIZE, true);
         sys_discard((void *)&entries[span * SPAN_PAGES], PAGE_BYTES);
-        return;
+    } else {
+        sys_discard((void *)address_of(first), count * PAGE_BYTES);
     }
-    sys_discard((void *)address_of(first), count * PAGE_BYTES);
-    if (has_cells)
-        shadow_clear(address_of(first), count * PAGE_BYTES, false);
 }
 
 void pages_release(uintptr_t start, size_t size) {

@@ -4,7 +4,10 @@
 #ifndef UFO_RUNTIME_PAGES_H
 #define UFO_RUNTIME_PAGES_H
 
-#include "runtime/core/thread.h"
+#include "runtime/memory/shadow.h"
+
+// Small blocks are cut from aligned runs of pages, whose cells are therefore consecutive.
+enum { RUN_SIZE = 1 << SMALL_REGION_SHIFT };
 
 struct heap_bounds {
     uintptr_t start;
@@ -21,7 +24,7 @@ static inline bool heap_holds(uintptr_t address) {
 }
 
 // Fresh zeroed pages; 0 once the address space is used up.
-uintptr_t pages_take(size_t size);
+uintptr_t pages_take(size_t size, size_t alignment);
 
 // For pages that small blocks share: these bytes, all on one page, will never be used again.
 void pages_count_dead(uintptr_t address, size_t size);

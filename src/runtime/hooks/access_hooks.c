@@ -6,64 +6,59 @@
 #include "runtime/memory/access.h"
 #include "runtime/memory/readers.h"
 
-#define HOOK __attribute__((aligned(32))) void
+#define HOOK __attribute__((aligned(64))) void
 #define CODE ((uintptr_t)__builtin_return_address(0))
 
-static inline bool stamp_if_owned(uintptr_t address, bool write, uintptr_t code) {
-    struct cell *cell = shadow_peek(address);
-    if (UNLIKELY(!cell) || UNLIKELY(!tag_allows(cell_tag(cell), ufo_hot.tag, write)))
+static inline bool stamp_if_allowed(struct cell *cell, uintptr_t address, bool write,
+                                    uintptr_t code) {
+    if (UNLIKELY(!tag_allows(cell_tag(cell), ufo_hot.tag, write)) &&
+        (write || !(cell = reader_cached(cell, address))))
         return false;
     cell_stamp(cell, ufo_hot.context, context_offset(code), write);
     return true;
 }
 
-__attribute__((noinline)) static void read_unowned(uintptr_t address, size_t size, uintptr_t code) {
-    struct reader *reader =
-        ufo_hot.tag ? reader_cached(ufo_hot.thread, address & -(uintptr_t)WORD_SIZE) : NULL;
-    if (reader)
-        cell_stamp(&reader->stamp, ufo_hot.context, context_offset(code), false);
-    else if (ufo_process_is_recording)
-        ufo_access(address, size, false, code);
-}
+_Static_assert(sizeof(struct cell) == 2 * WORD_SIZE, "IS_ALLOWED scales addresses by 2");
 
-static inline void access_word(uintptr_t address, size_t size, bool write, uintptr_t code) {
-    if (LIKELY(stamp_if_owned(address, write, code)))
-        return;
-    if (!write)
-        read_unowned(address, size, code);
-    else if (ufo_process_is_recording)
-        ufo_access(address, size, true, code);
-}
+// These are macros so that the return address, which a fresh cell does not need, is only loaded
+// past that test. An impossible address faults here, as it was about to anyway.
+#define IS_ALLOWED(address, write)                                                                 \
+    ({                                                                                             \
+        uintptr_t base = ufo_hot.regions[(address) >> ufo_hot.region_shift];                       \
+        struct cell *cell = (struct cell *)(base + ((address) & -(uintptr_t)WORD_SIZE) * 2);       \
+        LIKELY(base) &&                                                                            \
+            (LIKELY(cell_is_fresh(cell, write)) || stamp_if_allowed(cell, address, write, CODE));  \
+    })
+
+#define ACCESS_WORD(address, size, write)                                                          \
+    if (UNLIKELY(!IS_ALLOWED(address, write)) && ufo_process_is_recording)                         \
+    ufo_access(address, size, write, CODE)
 
 // For an access that may cross into other words.
-static inline void access_bytes(uintptr_t address, size_t size, bool write, uintptr_t code) {
-    size_t reach = address % WORD_SIZE + size;
-    if (reach <= WORD_SIZE)
-        access_word(address, size, write, code);
-    else if ((reach > 2 * WORD_SIZE || !stamp_if_owned(address, write, code) ||
-              !stamp_if_owned(address + WORD_SIZE, write, code)) &&
-             ufo_process_is_recording)
-        ufo_access(address, size, write, code);
-}
+#define ACCESS_BYTES(address, size, write)                                                         \
+    if (UNLIKELY((address) % WORD_SIZE + (size) > 2 * WORD_SIZE || !IS_ALLOWED(address, write) ||  \
+                 !IS_ALLOWED((address) + (size)-1, write)) &&                                      \
+        ufo_process_is_recording)                                                                  \
+    ufo_access(address, size, write, CODE)
 
 #define ALIAS(name, original) void name(uintptr_t) __attribute__((alias(#original)));
 
-#define SIZED_HOOKS(size, aligned_access)                                                          \
+#define SIZED_HOOKS(size, ALIGNED)                                                                 \
     HOOK __tsan_read##size(uintptr_t address) {                                                    \
-        aligned_access(address, size, false, CODE);                                                \
+        ALIGNED(address, size, false);                                                             \
     }                                                                                              \
     HOOK __tsan_write##size(uintptr_t address) {                                                   \
-        aligned_access(address, size, true, CODE);                                                 \
+        ALIGNED(address, size, true);                                                              \
     }                                                                                              \
     HOOK __tsan_unaligned_read##size(uintptr_t address) {                                          \
-        access_bytes(address, size, false, CODE);                                                  \
+        ACCESS_BYTES(address, size, false);                                                        \
     }                                                                                              \
     HOOK __tsan_unaligned_write##size(uintptr_t address) {                                         \
-        access_bytes(address, size, true, CODE);                                                   \
+        ACCESS_BYTES(address, size, true);                                                         \
     }                                                                                              \
     HOOK __tsan_unaligned_read_write##size(uintptr_t address) {                                    \
-        access_bytes(address, size, false, CODE);                                                  \
-        access_bytes(address, size, true, CODE);                                                   \
+        ACCESS_BYTES(address, size, false);                                                        \
+        ACCESS_BYTES(address, size, true);                                                         \
     }                                                                                              \
     ALIAS(__tsan_read_write##size, __tsan_unaligned_read_write##size)                              \
     ALIAS(__tsan_volatile_read##size, __tsan_read##size)                                           \
@@ -71,25 +66,25 @@ static inline void access_bytes(uintptr_t address, size_t size, bool write, uint
     ALIAS(__tsan_unaligned_volatile_read##size, __tsan_unaligned_read##size)                       \
     ALIAS(__tsan_unaligned_volatile_write##size, __tsan_unaligned_write##size)
 
-SIZED_HOOKS(1, access_word)
-SIZED_HOOKS(2, access_word)
-SIZED_HOOKS(4, access_word)
-SIZED_HOOKS(8, access_word)
-SIZED_HOOKS(16, access_bytes)
+SIZED_HOOKS(1, ACCESS_WORD)
+SIZED_HOOKS(2, ACCESS_WORD)
+SIZED_HOOKS(4, ACCESS_WORD)
+SIZED_HOOKS(8, ACCESS_WORD)
+SIZED_HOOKS(16, ACCESS_BYTES)
 
 ALIAS(__tsan_vptr_read, __tsan_read8)
 
 HOOK __tsan_vptr_update(uintptr_t address, void *value) {
     (void)value;
-    access_word(address, sizeof value, true, CODE);
+    ACCESS_WORD(address, sizeof value, true);
 }
 
 HOOK __tsan_read_range(uintptr_t address, size_t size) {
     if (size)
-        access_bytes(address, size, false, CODE);
+        ACCESS_BYTES(address, size, false);
 }
 
 HOOK __tsan_write_range(uintptr_t address, size_t size) {
     if (size)
-        access_bytes(address, size, true, CODE);
+        ACCESS_BYTES(address, size, true);
 }

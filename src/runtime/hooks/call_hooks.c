@@ -9,7 +9,7 @@ void __tsan_init(void) {
     started = true;
 }
 
-__attribute__((aligned(32))) void __tsan_func_entry(uintptr_t caller) {
+__attribute__((aligned(64))) void __tsan_func_entry(uintptr_t caller) {
     uintptr_t function = (uintptr_t)__builtin_return_address(0);
     const uintptr_t *outcall = (const uintptr_t *)__builtin_dwarf_cfa() - 1;
     struct thread *self = ufo_hot.thread;
@@ -25,7 +25,7 @@ __attribute__((aligned(32))) void __tsan_func_entry(uintptr_t caller) {
         ufo_enter_function(caller, function, outcall);
 }
 
-__attribute__((aligned(32))) void __tsan_func_exit(void) {
+__attribute__((aligned(64))) void __tsan_func_exit(void) {
     if (LIKELY(ufo_hot.thread))
         context_pop(ufo_hot.thread);
 }

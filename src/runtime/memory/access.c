@@ -33,12 +33,7 @@ struct cell *access_allowing_stamp(struct thread *self, struct cell *cell, uint1
                                    uintptr_t word, bool write) {
     if (tag_allows(tag, self->tag, write))
         return cell;
-    if (tag != CELL_SHARED || write)
-        return NULL;
-    struct reader *reader = reader_cached(self, word);
-    if (!reader)
-        reader = reader_find(self, word, cell->write_time);
-    return reader ? &reader->stamp : NULL;
+    return tag == CELL_SHARED && !write ? reader_find(self, word) : NULL;
 }
 
 static struct cell *owned_stamp(struct thread *self, struct cell *cell, uintptr_t word,
@@ -52,8 +47,7 @@ static bool belongs_to_run(struct thread *self, const struct access *access, con
     if (next.tag != first->tag)
         return false;
     if (next.tag == CELL_SHARED)
-        return !access->writes &&
-               !reader_find(self, run->word + run->count * WORD_SIZE, next.write_time);
+        return !access->writes && !reader_find(self, run->word + run->count * WORD_SIZE);
     return !tag_is_owned(next.tag) ||
            (next.write_time == first->write_time && next.access_time == first->access_time);
 }
@@ -212,7 +206,7 @@ void access_forget(struct thread *self, uintptr_t address, size_t size) {
     if (size < 2 * WORD_SIZE || heap_holds(address))
         return;
     size = (address + size - start) & -(size_t)WORD_SIZE;
-    shadow_clear(start, size, false);
+    shadow_clear(start, size);
     if (process.threaded) {
         log_step(self);
         log_event(self, event_at(EVENT_FORGET, 0, start, size, 0));

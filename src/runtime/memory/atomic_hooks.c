@@ -19,8 +19,7 @@ static inline struct cell *readable_stamp(const volatile void *address) {
     struct cell *cell = ufo_hot.tag ? shadow_peek(word) : NULL;
     if (!cell || tag_allows(cell_tag(cell), ufo_hot.tag, false))
         return cell;
-    struct reader *reader = reader_cached(ufo_hot.thread, word);
-    return reader && cell_tag(cell) == CELL_SHARED ? &reader->stamp : NULL;
+    return reader_cached(cell, word);
 }
 
 // Without libatomic, the only 16-byte operation is compare-and-swap, so all are built on that.

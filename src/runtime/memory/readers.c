@@ -1,82 +1,157 @@
 #include "runtime/memory/readers.h"
 
 enum {
-    MAX_READERS = 1 << 24,
-    BATCH = PAGE_BYTES / sizeof(struct reader),
-    LONGEST_LIST = 64, // so that a search stays short however many threads have come and gone
+    MAX_SHEETS = 1 << 22,
+    BATCH = 15,
+    BUCKETS = 1 << 18,
+    MOST_READERS = 64, // so that a search stays short however many threads have come and gone
 };
 
-static struct reader *records;
-static _Atomic uint32_t records_used = BATCH; // record 0 stands for none
+// A bucket holds the first sheet of a list, times two, plus one while it is locked.
+static _Atomic uint32_t *buckets;
+static struct sheet *sheets;
+static uint32_t sheet_limit;
+static _Atomic uint32_t sheets_used = 1; // sheet 0 stands for none
 
 bool readers_start(void) {
-    return (records = sys_reserve(MAX_READERS * sizeof *records, 0));
+    size_t affordable = sys_address_space() / 32 / sizeof *sheets;
+    sheet_limit = affordable < MAX_SHEETS ? affordable : MAX_SHEETS;
+    buckets = sys_reserve(BUCKETS * sizeof *buckets, 0);
+    sheets = sys_reserve(align_up(sheet_limit * sizeof *sheets, PAGE_BYTES), 0);
+    return buckets && sheets;
 }
 
-// A late stamp may have overwritten the head of the list, so every link is checked.
-static struct reader *follow(uintptr_t word, uint32_t link) {
-    return link && link < MAX_READERS && records[link].word == word ? &records[link] : NULL;
+// Another thread may have held a bucket. The child's history starts anew, so it needs no readers.
+void readers_after_fork(void) {
+    sys_discard((void *)buckets, BUCKETS * sizeof *buckets);
 }
 
-struct reader *reader_find(struct thread *self, uintptr_t word, uint32_t list) {
-    struct reader *reader = follow(word, list);
-    for (int seen = 0; reader && seen <= LONGEST_LIST; seen++, reader = follow(word, reader->next))
-        if (reader_is_own(self, reader, word))
-            return *reader_cache_entry(self, word) = reader;
-    return NULL;
+static _Atomic uint32_t *bucket_of(uintptr_t word) {
+    uintptr_t number = word / SHEET_REACH;
+    return &buckets[(number + number / BUCKETS * 0x9e37) % BUCKETS];
 }
 
-bool readers_are_many(uintptr_t word, uint32_t list) {
-    int length = 0;
-    for (const struct reader *reader = follow(word, list); reader && length < LONGEST_LIST;
-         reader = follow(word, reader->next))
-        length++;
-    return length == LONGEST_LIST;
+static uint32_t lock_list(uintptr_t word) {
+    uint32_t head;
+    for (unsigned turn = 0;
+         (head = atomic_fetch_or_explicit(bucket_of(word), 1, memory_order_acquire)) & 1; turn++)
+        sys_relax(turn);
+    return head / 2;
+}
+
+static void unlock_list(uintptr_t word, uint32_t list) {
+    atomic_store_explicit(bucket_of(word), list * 2, memory_order_release);
+}
+
+static bool covers(const struct sheet *sheet, uintptr_t word) {
+    return (sheet->key ^ word) % ((uintptr_t)1 << ADDRESS_BITS) < SHEET_REACH;
+}
+
+static struct sheet *find(uintptr_t key, uint32_t list) {
+    while (list && sheets[list].key != key)
+        list = sheets[list].next;
+    return list ? &sheets[list] : NULL;
+}
+
+struct cell *reader_find(struct thread *self, uintptr_t word) {
+    struct sheet *sheet = sheet_cached(self, word);
+    if (!sheet) {
+        uint32_t list = lock_list(word);
+        sheet = *sheet_cache_entry(self, word) = find(sheet_key(self->tag, word), list);
+        unlock_list(word, list);
+    }
+    return sheet ? sheet_stamp(sheet, word) : NULL;
 }
 
 static uint32_t new_batch(const struct thread *self) {
-    if (records_used >= MAX_READERS - THREAD_SLOTS * BATCH)
+    uint32_t first =
+        sheets_used < sheet_limit ? atomic_fetch_add(&sheets_used, BATCH) : sheet_limit;
+    if (first + BATCH > sheet_limit)
         return 0;
-    uint32_t first = atomic_fetch_add(&records_used, BATCH);
     for (uint32_t i = first; i < first + BATCH; i++) {
-        records[i].next = i + 1 < first + BATCH ? i + 1 : 0;
-        records[i].pool = self->pool;
+        sheets[i].next = i + 1 < first + BATCH ? i + 1 : 0;
+        sheets[i].pool = self->pool;
     }
     return first;
 }
 
-uint32_t readers_add(struct thread *self, uintptr_t word, uint32_t list) {
-    if (!self->spare_readers)
-        self->spare_readers = atomic_exchange(&self->returned_readers, 0);
-    if (!self->spare_readers && !(self->spare_readers = new_batch(self)))
-        return 0;
-    uint32_t link = self->spare_readers;
-    struct reader *reader = &records[link];
-    self->spare_readers = reader->next;
-    reader->next = list;
-    cell_set(&reader->stamp, (struct stamp){.tag = tag_in_mode(self->tag, MODE_READ)});
-    atomic_store_explicit(&reader->word, word, memory_order_release);
-    *reader_cache_entry(self, word) = reader;
-    return link;
+static struct sheet *new_sheet(struct thread *self, uintptr_t key, uint32_t *list) {
+    if (!self->spare_sheets)
+        self->spare_sheets = atomic_exchange(&self->returned_sheets, 0);
+    if (!self->spare_sheets && !(self->spare_sheets = new_batch(self)))
+        return NULL;
+    uint32_t link = self->spare_sheets;
+    struct sheet *sheet = &sheets[link];
+    self->spare_sheets = sheet->next;
+    sheet->next = *list;
+    sheet->key = key;
+    *list = link;
+    return sheet;
 }
 
-// A record goes back to its own thread, which may still be stamping it.
-bool readers_pop(struct thread *self, uintptr_t word, uint32_t *list, struct stamp *stamp) {
-    uint32_t link = *list;
-    struct reader *reader = follow(word, link);
-    if (!reader)
-        return false;
-    atomic_store_explicit(&reader->word, 0, memory_order_release);
-    *stamp = cell_copy(&reader->stamp, cell_tag(&reader->stamp));
-    *list = reader->next;
-    if (reader->pool == self->pool) {
-        reader->next = self->spare_readers;
-        self->spare_readers = link;
-        return true;
-    }
-    _Atomic uint32_t *returned = &thread_of_pool(reader->pool)->returned_readers;
-    reader->next = *returned;
-    while (!atomic_compare_exchange_weak(returned, &reader->next, link))
+static void drop_sheet(uint32_t *link) {
+    uint32_t dropped = *link;
+    struct sheet *sheet = &sheets[dropped];
+    *link = sheet->next;
+    sheet->key = 0;
+    _Atomic uint32_t *returned = &thread_of_pool(sheet->pool)->returned_sheets;
+    sheet->next = *returned;
+    while (!atomic_compare_exchange_weak(returned, &sheet->next, dropped))
         continue;
-    return true;
+}
+
+static void remove_stamp(struct thread *self, struct sheet *sheet, uintptr_t word,
+                         reader_visitor *visit, bool overwriting) {
+    struct cell *stamp = sheet_stamp(sheet, word);
+    if (!stamp)
+        return;
+    uint16_t tag = cell_tag(stamp);
+    cell_unlock(stamp, CELL_UNTOUCHED);
+    sheet->present &= ~(1U << word / WORD_SIZE % SHEET_WORDS);
+    visit(self, word, cell_copy(stamp, tag), overwriting);
+}
+
+static void make_room(struct thread *self, uintptr_t word, uint32_t *list, reader_visitor *visit) {
+    unsigned count = 0;
+    uint32_t *link = list;
+    while (*link && !(covers(&sheets[*link], word) && ++count == MOST_READERS))
+        link = &sheets[*link].next;
+    if (!*link)
+        return;
+    for (uintptr_t offset = 0; offset < SHEET_REACH; offset += WORD_SIZE)
+        remove_stamp(self, &sheets[*link], (word & -(uintptr_t)SHEET_REACH) + offset, visit, false);
+    drop_sheet(link);
+}
+
+void readers_add(struct thread *self, uintptr_t word, struct stamp stamp, reader_visitor *visit) {
+    uintptr_t key = sheet_key(tag_in_mode(stamp.tag, MODE_WRITE), word);
+    uint32_t list = lock_list(word);
+    struct sheet *sheet = find(key, list);
+    if (!sheet) {
+        make_room(self, word, &list, visit);
+        sheet = new_sheet(self, key, &list);
+    }
+    if (sheet) {
+        sheet->present |= 1U << word / WORD_SIZE % SHEET_WORDS;
+        cell_set(&sheet->stamps[word / WORD_SIZE % SHEET_WORDS], stamp);
+    } else {
+        visit(self, word, stamp, false);
+    }
+    unlock_list(word, list);
+    if (key == sheet_key(self->tag, word))
+        *sheet_cache_entry(self, word) = sheet;
+}
+
+void readers_remove(struct thread *self, uintptr_t word, reader_visitor *visit, bool overwriting) {
+    uint32_t list = lock_list(word);
+    for (uint32_t *link = &list; *link;) {
+        struct sheet *sheet = &sheets[*link];
+        if (covers(sheet, word))
+            remove_stamp(self, sheet, word, visit, overwriting);
+        if (sheet->present)
+            link = &sheet->next;
+        else
+            drop_sheet(link);
+    }
+    unlock_list(word, list);
 }

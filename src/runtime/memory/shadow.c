@@ -1,36 +1,112 @@
 #include "runtime/memory/shadow.h"
 
 #include "runtime/core/log.h"
+#include "runtime/core/real.h"
+
+#include <string.h>
 
 enum {
-    REGION_SIZE = 1 << SHADOW_REGION_SHIFT,
+    LARGE_REGION_SHIFT = 24,
     SHADOW_RATIO = sizeof(struct cell) / WORD_SIZE,
-    PAGE_TABLE_REACH = 2 << 20,
+    RESERVATION_SIZE = SHADOW_RATIO << LARGE_REGION_SHIFT,
+    // A page fault costs ten times as much as clearing the page, so this many retired regions'
+    // cells stay resident for the next.
+    MAX_WARM = 128,
+    MAX_COLD = 1 << 20,
     // About a second. By then the holder has jumped out of a signal handler, or was lost in a fork.
     ABANDONED_AFTER_TURNS = 10000,
 };
 
-uintptr_t ufo_shadow_regions[SHADOW_REGIONS];
+struct shadow shadow;
+
+static struct {
+    uintptr_t next, end; // in the latest reservation
+    struct cell *freed;  // the cells of every retired region
+    struct cell *warm[MAX_WARM];
+    struct cell **cold;
+    size_t warm_count, cold_count;
+} stock;
+
+static size_t region_size(void) {
+    return (size_t)1 << shadow.region_shift;
+}
+
+static bool reserve_regions(unsigned shift) {
+    shadow.region_shift = shift;
+    return (shadow.regions = sys_reserve(sizeof *shadow.regions << (ADDRESS_BITS - shift), 0));
+}
+
+bool shadow_start(void) {
+    if (!(sys_address_space() == SIZE_MAX && reserve_regions(SMALL_REGION_SHIFT)) &&
+        !reserve_regions(LARGE_REGION_SHIFT))
+        return false;
+    stock.cold = sys_reserve(MAX_COLD * sizeof(void *), 0);
+    shadow.reach = (uintptr_t)1 << ADDRESS_BITS;
+    return stock.cold;
+}
+
+static struct cell *take_cells(void) {
+    size_t size = region_size() * SHADOW_RATIO;
+    if (stock.warm_count)
+        return REAL(memset)(stock.warm[--stock.warm_count], 0, size);
+    if (stock.cold_count)
+        return stock.cold[--stock.cold_count];
+    if (stock.next == stock.end) {
+        stock.next = (uintptr_t)sys_reserve(RESERVATION_SIZE, 0);
+        stock.end = stock.next ? stock.next + RESERVATION_SIZE : 0;
+    }
+    struct cell *cells = (struct cell *)stock.next;
+    stock.next += cells ? size : 0;
+    return cells;
+}
+
+static void assign(uintptr_t address, const struct cell *cells) {
+    uintptr_t start = address & -region_size();
+    __atomic_store_n(&shadow.regions[address >> shadow.region_shift],
+                     (uintptr_t)cells - start * SHADOW_RATIO, __ATOMIC_RELEASE);
+}
 
 struct cell *shadow_create(uintptr_t address) {
-    static atomic_bool exhausted;
-    uintptr_t region = address >> SHADOW_REGION_SHIFT;
-    if (region >= SHADOW_REGIONS || exhausted)
+    static bool exhausted;
+    if (address >= shadow.reach || exhausted)
         return NULL;
-    void *cells = sys_reserve((size_t)REGION_SIZE * SHADOW_RATIO, PAGE_TABLE_REACH);
-    if (!cells) {
-        exhausted = true;
-        log_stop(SPOOL_NO_MEMORY);
-        return NULL;
+    spin_acquire(&shadow.lock);
+    if (!shadow_peek(address)) {
+        struct cell *cells = take_cells();
+        if (cells)
+            assign(address, cells);
+        exhausted = !cells;
     }
-    uintptr_t none = 0, base = (uintptr_t)cells - (region << SHADOW_REGION_SHIFT) * SHADOW_RATIO;
-    if (!__atomic_compare_exchange_n(&ufo_shadow_regions[region], &none, base, false,
-                                     __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
-        SYS(munmap, cells, (size_t)REGION_SIZE * SHADOW_RATIO);
+    spin_release(&shadow.lock);
+    if (exhausted)
+        log_stop(SPOOL_NO_MEMORY);
     return shadow_peek(address);
 }
 
-static void clear_cells(struct cell *first, struct cell *end, bool unmap) {
+void shadow_retire(uintptr_t region) {
+    struct cell *cells = shadow_peek(region);
+    if (!cells || shadow.region_shift != SMALL_REGION_SHIFT) {
+        shadow_clear(region, 1 << SMALL_REGION_SHIFT);
+        return;
+    }
+    spin_acquire(&shadow.lock);
+    if (!stock.freed) {
+        stock.freed = cells;
+        cells_fill(cells, region_size() / WORD_SIZE, (struct stamp){.tag = CELL_FREED});
+    } else if (cells != stock.freed) {
+        assign(region, stock.freed);
+        if (stock.warm_count < MAX_WARM) {
+            stock.warm[stock.warm_count++] = cells;
+        } else {
+            sys_discard(cells, region_size() * SHADOW_RATIO);
+            if (stock.cold_count < MAX_COLD)
+                stock.cold[stock.cold_count++] = cells;
+        }
+    }
+    spin_release(&shadow.lock);
+}
+
+static void clear_cells(struct cell *first, struct cell *end) {
     struct cell *inner = (struct cell *)align_up((uintptr_t)first, PAGE_BYTES);
     struct cell *inner_end = (struct cell *)((uintptr_t)end & -(uintptr_t)PAGE_BYTES);
     if (inner >= inner_end) {
@@ -38,17 +114,17 @@ static void clear_cells(struct cell *first, struct cell *end, bool unmap) {
         return;
     }
     cells_fill(first, inner - first, (struct stamp){0});
-    (unmap ? sys_remap : sys_discard)(inner, (inner_end - inner) * sizeof *inner);
+    sys_discard(inner, (inner_end - inner) * sizeof *inner);
     cells_fill(inner_end, end - inner_end, (struct stamp){0});
 }
 
-void shadow_clear(uintptr_t start, size_t size, bool unmap) {
+void shadow_clear(uintptr_t start, size_t size) {
     for (uintptr_t end = start + size, next; start < end; start = next) {
-        next = align_up(start + 1, REGION_SIZE);
+        next = align_up(start + 1, region_size());
         next = next < end ? next : end;
         struct cell *first = shadow_peek(start);
         if (first)
-            clear_cells(first, first + (next - start) / WORD_SIZE, unmap);
+            clear_cells(first, first + (next - start) / WORD_SIZE);
     }
 }
 

@@ -12,7 +12,7 @@ enum cell_state {
     CELL_LOCKED, // a thread is changing it
     CELL_LOGGED, // nobody owns it; write_time is that of the last logged write
     CELL_OBJECT, // as CELL_LOGGED, and the first word of a lock or the like; write_time is its own
-    CELL_SHARED, // read by several threads; write_time is the first in a list of readers
+    CELL_SHARED, // read by several threads, whose stamps are in memory/readers.h
     CELL_FREED,  // the rest of these are described in heap/block.c
     CELL_HEADER,
     CELL_DEAD_HEADER,
@@ -30,20 +30,31 @@ enum cell_mode {
 struct cell {
     _Atomic uint16_t tag;
     uint16_t offset;
-    uint32_t write_time;  // 0 if no write has gone unlogged
-    uint32_t access_time; // 0 if no access has
+    uint32_t write_time;  // with STAMPED; 0 if no write has gone unlogged
+    uint32_t access_time; // likewise, for any access. The site is of the first at that time
     uint32_t context;
 };
 
-enum { SHADOW_REGION_SHIFT = 26, SHADOW_REGIONS = 1 << (47 - SHADOW_REGION_SHIFT) };
+// No address is fixed. Memory is divided into regions, each of which gets its cells when it first
+// needs them. Regions are small, so that the heap's can pass their cells on when they die; only
+// under `ulimit -v` are they large, to keep their table short.
+enum { SMALL_REGION_SHIFT = 16, ADDRESS_BITS = 47 };
 
-// For each region that has cells, where the cell of address 0 would be. No address is fixed.
-extern EXPORT uintptr_t ufo_shadow_regions[SHADOW_REGIONS];
+struct shadow {
+    uintptr_t *regions; // for each, where the cell of address 0 would be; 0 if it has no cells
+    uintptr_t reach;    // 0 until the shadow has started
+    unsigned region_shift;
+    spin_lock lock;
+};
 
-// NULL if the region has no cells yet. The cells of one page are consecutive.
+extern struct shadow shadow;
+
+bool shadow_start(void);
+
+// NULL if the region has no cells yet. The cells of one region are consecutive.
 static inline struct cell *shadow_peek(uintptr_t address) {
-    uintptr_t region = address >> SHADOW_REGION_SHIFT;
-    uintptr_t base = LIKELY(region < SHADOW_REGIONS) ? ufo_shadow_regions[region] : 0;
+    uintptr_t base =
+        LIKELY(address < shadow.reach) ? shadow.regions[address >> shadow.region_shift] : 0;
     return LIKELY(base) ? (struct cell *)base + address / WORD_SIZE : NULL;
 }
 
@@ -55,8 +66,11 @@ static inline struct cell *shadow_cell(uintptr_t address) {
     return LIKELY(cell) ? cell : shadow_create(address);
 }
 
-// Makes a range's cells untouched. With `unmap`, the range is whole pages and page tables go too.
-void shadow_clear(uintptr_t start, size_t size, bool unmap);
+// Makes a range's cells untouched.
+void shadow_clear(uintptr_t start, size_t size);
+
+// For a small region of the heap that is dead for good. From now on its cells all read CELL_FREED.
+void shadow_retire(uintptr_t region);
 
 static inline uint16_t tag_of_slot(uint32_t slot) {
     return (uint16_t)(slot << 2 | MODE_MASK);
@@ -83,12 +97,28 @@ static inline uint16_t cell_tag(const struct cell *cell) {
 }
 
 static inline void cell_stamp(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
-    uint32_t time = ufo_hot.time;
+    uint32_t time = ufo_hot.time | STAMPED;
     cell->offset = offset;
     cell->access_time = time;
     cell->context = context;
     if (write)
         cell->write_time = time;
+}
+
+// Each time belongs to one thread, so a cell that holds the thread's current time is still its own,
+// and says all that there is to say. Most accesses end here.
+static inline bool cell_is_fresh(const struct cell *cell, bool write) {
+    return (write ? cell->write_time : cell->access_time) == ufo_hot.stamp;
+}
+
+// Stamps the cell if the thread may access its word with no event.
+static inline bool cell_admits(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
+    if (LIKELY(cell_is_fresh(cell, write)))
+        return true;
+    if (UNLIKELY(!tag_allows(cell_tag(cell), ufo_hot.tag, write)))
+        return false;
+    cell_stamp(cell, context, offset, write);
+    return true;
 }
 
 // A copy of a cell, taken while it was locked.

@@ -4,8 +4,13 @@
 #include "runtime/core/process.h"
 #include "runtime/memory/readers.h"
 
+static uint32_t time_of(uint32_t stamped) {
+    return stamped & STAMPED ? stamped & ~STAMPED : 0;
+}
+
 static bool is_current(struct stamp stamp) {
-    return stamp.access_time >= thread_slots[slot_of_tag(stamp.tag)].since && stamp.access_time > 1;
+    uint32_t time = time_of(stamp.access_time);
+    return time >= thread_slots[slot_of_tag(stamp.tag)].since && time > 1;
 }
 
 bool stamp_is_blank(struct stamp stamp) {
@@ -14,31 +19,32 @@ bool stamp_is_blank(struct stamp stamp) {
             !is_current(stamp));
 }
 
-static void summarise(struct thread *self, const struct run *run, struct stamp stamp,
+static void summarise(struct thread *self, uintptr_t word, size_t count, struct stamp stamp,
                       bool overwriting) {
     if (!is_current(stamp))
         return;
     const struct slot *slot = &thread_slots[slot_of_tag(stamp.tag)];
-    uint32_t last_write = stamp.write_time >= slot->since ? stamp.write_time : 0;
-    struct event summary =
-        event_at(EVENT_SUMMARY, site_make(stamp.context, stamp.offset), run->word,
-                 run->count * WORD_SIZE, summary_value(last_write, stamp.access_time));
+    uint32_t last_access = time_of(stamp.access_time);
+    uint32_t last_write = time_of(stamp.write_time) >= slot->since ? time_of(stamp.write_time) : 0;
+    struct event summary = event_at(EVENT_SUMMARY, site_make(stamp.context, stamp.offset), word,
+                                    count * WORD_SIZE, summary_value(last_write, last_access));
     log_about(self, slot->id, &summary);
     struct thread *owner = overwriting ? atomic_load_explicit(&slot->thread, RELAXED) : NULL;
-    if (owner && owner != self &&
-        atomic_load_explicit(&owner->time, RELAXED) == stamp.access_time &&
+    if (owner && owner != self && atomic_load_explicit(&owner->time, RELAXED) == last_access &&
         !atomic_load_explicit(&owner->waiting, RELAXED))
-        atomic_store_explicit(&owner->contested, run->word, RELAXED);
+        atomic_store_explicit(&owner->contested, word, RELAXED);
+}
+
+static void summarise_reader(struct thread *self, uintptr_t word, struct stamp stamp,
+                             bool overwriting) {
+    summarise(self, word, 1, stamp, overwriting);
 }
 
 void transfer_displace(struct thread *self, const struct run *run, bool overwriting) {
-    if (tag_is_owned(run->old.tag)) {
-        summarise(self, run, run->old, overwriting);
-    } else if (run->old.tag == CELL_SHARED) {
-        struct stamp stamp;
-        for (uint32_t list = run->old.write_time; readers_pop(self, run->word, &list, &stamp);)
-            summarise(self, run, stamp, overwriting);
-    }
+    if (tag_is_owned(run->old.tag))
+        summarise(self, run->word, run->count, run->old, overwriting);
+    else if (run->old.tag == CELL_SHARED)
+        readers_remove(self, run->word, summarise_reader, overwriting);
 }
 
 static void set_all(const struct run *run, struct stamp stamp) {
@@ -72,27 +78,21 @@ static struct event *log_access(struct thread *self, const struct access *access
     return log_event(self, event);
 }
 
-static void join_readers(struct thread *self, const struct run *run, bool keep_others) {
-    for (size_t i = 0; i < run->count; i++) {
-        uint32_t others = keep_others ? run->cells[i].write_time : 0;
-        uint32_t list = readers_add(self, run->word + i * WORD_SIZE, others);
-        cell_set(&run->cells[i], (struct stamp){CELL_SHARED, .write_time = list ? list : others});
-    }
-}
-
-// Reading leaves other readers in place, unless their list has grown long. A second reader turns
-// the first one out, which joins the list if it comes back.
+// Reading leaves other readers in place.
 static struct event *read_beside_others(struct thread *self, const struct access *access,
                                         const struct run *run) {
-    bool keep_others = run->old.tag == CELL_SHARED &&
-                       (run->count > 1 || !readers_are_many(run->word, run->old.write_time));
-    if (!access->cold && !keep_others)
-        transfer_displace(self, run, false);
+    for (size_t i = 0; !access->cold && i < run->count; i++) {
+        uintptr_t word = run->word + i * WORD_SIZE;
+        if (run->old.tag != CELL_SHARED)
+            readers_add(self, word, cell_copy(&run->cells[i], run->old.tag), summarise_reader);
+        readers_add(self, word, (struct stamp){.tag = tag_in_mode(self->tag, MODE_READ)},
+                    summarise_reader);
+    }
     struct event *event = log_access(self, access, run);
-    if (access->cold)
+    if (access->cold || run->old.tag == CELL_SHARED)
         unlock_all(run);
     else
-        join_readers(self, run, keep_others);
+        set_all(run, (struct stamp){.tag = CELL_SHARED});
     return event;
 }
 
@@ -100,8 +100,8 @@ struct event *transfer(struct thread *self, const struct access *access, const s
     uint16_t tag = run->old.tag;
     if (!access->cold && stamp_is_blank(run->old)) {
         set_all(run, (struct stamp){tag_in_mode(self->tag, MODE_PRIVATE), site_offset(access->site),
-                                    access->writes ? ufo_hot.time : 0, ufo_hot.time,
-                                    site_context(access->site)});
+                                    access->writes ? ufo_hot.time | STAMPED : 0,
+                                    ufo_hot.time | STAMPED, site_context(access->site)});
         return NULL;
     }
     log_step(self);

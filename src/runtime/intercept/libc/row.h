@@ -9,7 +9,7 @@
 
 #include "runtime/core/fault.h"
 #include "runtime/intercept/call.h"
-#include "runtime/memory/shadow.h"
+#include "runtime/memory/readers.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -76,17 +76,25 @@ static inline size_t smaller(size_t one, size_t other) {
     return one < other ? one : other;
 }
 
+static inline bool admits(struct cell *cell, uintptr_t address, uint32_t context, bool write) {
+    if (LIKELY(cell_admits(cell, context, 0, write)))
+        return true;
+    struct cell *stamp = write ? NULL : reader_cached(cell, address);
+    if (stamp)
+        cell_stamp(stamp, context, 0, false);
+    return stamp;
+}
+
 // call_reads or call_writes, but as fast as a hook for the leading words that the thread owns.
 __attribute__((always_inline)) static inline void touches(const struct call *call,
                                                           const volatile void *address, size_t size,
                                                           bool write) {
     uintptr_t at = (uintptr_t)address, end = at + size;
     uint32_t context = site_context(call->site);
-    uint16_t tag = ufo_hot.tag;
     for (struct cell *cell; call->self && at < end && (cell = shadow_peek(at));) {
         uintptr_t stop = smaller(end, align_up(at + 1, PAGE_BYTES));
-        for (; at < stop && tag_allows(cell_tag(cell), tag, write); at = (at | (WORD_SIZE - 1)) + 1)
-            cell_stamp(cell++, context, 0, write);
+        while (at < stop && admits(cell++, at, context, write))
+            at = (at | (WORD_SIZE - 1)) + 1;
         if (at < stop)
             break;
     }
