@@ -6,14 +6,13 @@ static struct thread_origin *origin(struct facts *facts, uint64_t thread) {
     return &g_array_index(facts->analysis->threads, struct thread_origin, thread);
 }
 
-static void set_block(struct prediction *fault, const struct event *alloc, const struct event *free) {
+static void set_block(struct prediction *fault, const struct event *alloc,
+                      const struct event *free) {
     fault->has_block = true;
     fault->free = action_of(free);
     fault->free.kind = EVENT_FREE;
     fault->free.recorded = 0;
-    fault->alloc = alloc->time == free->time ? action_of(alloc) : (struct action){.kind = EVENT_ALLOC};
-    fault->alloc.address = free->address;
-    fault->alloc.size = free->size;
+    fault->alloc = block_allocation(alloc, free);
 }
 
 static void add_fault(struct facts *facts, const struct event *event) {

@@ -3,6 +3,7 @@
 #include "predict/explain/steering.h"
 #include "predict/facts.h"
 #include "predict/guess/guess.h"
+#include "predict/reuse/origins.h"
 #include "predict/search/search.h"
 #include "predict/sieve/sieve.h"
 
@@ -22,7 +23,9 @@ struct job {
     const struct process *process;
     struct predict_options options;
     struct facts facts;
+    bool may_reuse;
     struct sieve *sieve;
+    struct origins *origins;
     uint32_t last_time;
     _Atomic uint64_t events_read;
     GError *error;
@@ -32,6 +35,8 @@ static void survey(void *state, const struct event *events, size_t count) {
     struct job *job = state;
     for (const struct event *event = events; event < events + count; event++) {
         facts_add(&job->facts, event);
+        if (job->origins)
+            origins_add(job->origins, event);
         if (job->sieve)
             sieve_add(job->sieve, event);
     }
@@ -60,14 +65,16 @@ static unsigned search_suspects(struct job *job, const GArray *suspects, unsigne
     unsigned next = first;
     for (; next < suspects->len; next++) {
         const struct suspect *suspect = &g_array_index(suspects, struct suspect, next);
-        uint32_t start = MIN(scope.first_time, scope_start(suspect->use_time));
-        uint32_t end = suspect->free_time + SCOPE_MARGIN;
+        uint32_t start =
+            MIN(scope.first_time, scope_start(MIN(suspect->use_time, suspect->free_time)));
+        uint32_t end =
+            MAX(scope.last_time, MAX(suspect->use_time, suspect->free_time) + SCOPE_MARGIN);
         if (next > first &&
             end - start > MAX(USUAL_SCOPE, scope.last_time - scope.first_time + SCOPE_MARGIN))
             break;
         scope.first_time = start;
         scope.last_time = end;
-        g_hash_table_add(frees, (void *)suspect->address);
+        g_hash_table_add(frees, GUINT_TO_POINTER(suspect->free_time));
     }
     if (scope.last_time - scope.first_time > WIDEST_SCOPE)
         job->facts.analysis->undecided += next - first;
@@ -108,8 +115,11 @@ static void predict_process(struct job *job) {
     bool predicts = process->threads > 1 && !job->options.facts_only;
     if (predicts && !process->exact && process->events > SMALL_TRACE)
         job->sieve = sieve_new(process->threads);
+    if (predicts && job->may_reuse)
+        job->origins = origins_new(analysis, job->sieve);
     if (stream_events(process, MAX_TIME, survey, job, &job->error))
         facts_find_blocks(analysis, process, &job->error);
+    g_clear_pointer(&job->origins, origins_free);
     if (job->sieve)
         search_sieved(job);
     else if (!job->error && predicts)
@@ -156,6 +166,7 @@ GPtrArray *predict_trace(const struct trace *trace, const struct predict_options
     for (unsigned i = 0; i < count; i++) {
         const struct process *process = trace->processes->pdata[i];
         jobs[i] = (struct job){process, *options, .facts.analysis = analysis_new(process->threads)};
+        jobs[i].may_reuse = trace->reuse_heap || !trace->command;
         jobs[i].options.jobs = options->jobs / workers;
         g_ptr_array_add(analyses, jobs[i].facts.analysis);
         g_thread_pool_push(pool, &jobs[i], NULL);

@@ -35,12 +35,18 @@ static inline bool event_is_use(const struct event *event) {
 
 static inline struct action action_of(const struct event *event) {
     bool names_thread = event->kind == EVENT_CREATE || event->kind == EVENT_JOIN;
-    return (struct action){event->thread,
-                           event->kind,
-                           event_site(event),
-                           names_thread ? event->value : event->address,
-                           event->size,
-                           position_of(event->time, PHASE_STEP)};
+    return (struct action){event->thread,     event->kind,
+                           event_site(event), names_thread ? event->value : event->address,
+                           event->size,       position_of(event->time, PHASE_STEP)};
+}
+
+// Describes a freed block from the ALLOC that came last, if that is about the same one.
+static inline struct action block_allocation(const struct event *alloc, const struct event *free) {
+    bool is_known = alloc->kind == EVENT_ALLOC && alloc->address == free->address;
+    struct action action = is_known ? action_of(alloc) : (struct action){.kind = EVENT_ALLOC};
+    action.address = free->address;
+    action.size = free->size;
+    return action;
 }
 
 // The bytes of a word that an event covers, as bits.

@@ -143,6 +143,7 @@ bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, const GArray
     struct report_stats *stats = report_stats(inquiry->report);
     for (unsigned i = 0; run->analyses && i < run->analyses->len; i++) {
         stats->candidates += ((struct analysis *)run->analyses->pdata[i])->candidates;
+        stats->unknown_origins += ((struct analysis *)run->analyses->pdata[i])->unknown_origins;
         stats->undecided += ((struct analysis *)run->analyses->pdata[i])->undecided;
     }
     return went_wrong;

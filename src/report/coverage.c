@@ -141,6 +141,7 @@ void coverage_merge(struct report *report, struct report *other) {
     if (new_trace || new_shard) {
         sum->candidates += part->candidates;
         sum->undecided += part->undecided;
+        sum->unknown_origins += part->unknown_origins;
         sum->guesses += part->guesses;
     } else {
         sum->undecided = MAX(sum->undecided, part->undecided);
@@ -219,6 +220,9 @@ GPtrArray *coverage_notes(const struct report *report) {
     if (baselined)
         ADD(notes, "left out: " COUNT_FORMAT " in the baseline",
             COUNT(baselined, "finding", "findings"));
+    if (report->stats.unknown_origins)
+        ADD(notes, "for " COUNT_FORMAT " of reused memory, the pointer's origin is unknown",
+            COUNT(report->stats.unknown_origins, "use", "uses"));
     if (report->stats.guesses)
         ADD(notes, "exploring tried " COUNT_FORMAT " that no run bore out",
             COUNT(report->stats.guesses, "guess", "guesses"));

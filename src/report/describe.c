@@ -52,6 +52,7 @@ static const char *const VERBS[EVENT_KINDS] = {
     [EVENT_USE] = "uses shared memory",
     [EVENT_SUMMARY] = "uses shared memory",
     [EVENT_ALLOC] = "allocates a block",
+    [EVENT_REUSE] = "allocates a new block at its address",
     [EVENT_FREE] = "frees a block",
     [EVENT_FREED] = "frees a block",
     [EVENT_LOCK] = "locks",

@@ -218,6 +218,7 @@ static void read_totals(const struct node *root, const char *text, struct report
     struct node stats = node_optional(root, "stats");
     report->stats = (struct report_stats){.candidates = count_at(&stats, "candidates"),
                                           .undecided = count_at(&stats, "undecided"),
+                                          .unknown_origins = count_at(&stats, "unknown_origins"),
                                           .runs = count_at(&stats, "runs"),
                                           .guesses = count_at(&stats, "guesses"),
                                           .explored = flag_at(&stats, "explored"),

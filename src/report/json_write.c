@@ -9,8 +9,7 @@
 #define LIST(type, items, convert)                                                                 \
     ({                                                                                             \
         json_t *list = json_array();                                                               \
-        foreach (type, item, items)                                                                \
-            json_array_append_new(list, convert(item));                                            \
+        foreach(type, item, items) json_array_append_new(list, convert(item));                     \
         list;                                                                                      \
     })
 
@@ -105,18 +104,17 @@ static json_t *finding_value(const struct finding *finding) {
 
 static json_t *findings_value(const struct report *report, bool unconfirmed) {
     json_t *list = json_array();
-    foreach (struct finding, finding, report->findings)
-        if (finding_is_unconfirmed(finding) == unconfirmed)
-            json_array_append_new(list, finding_value(finding));
+    foreach(struct finding, finding,
+            report->findings) if (finding_is_unconfirmed(finding) == unconfirmed)
+        json_array_append_new(list, finding_value(finding));
     return list;
 }
 
 // These name the trace's path, so they stand apart: a copy of a trace gives equal findings.
 static json_t *replays_value(const struct report *report) {
     json_t *replays = json_object();
-    foreach (struct finding, finding, report->findings)
-        if (finding->replay)
-            json_object_set_new(replays, finding->fingerprint, text_value(finding->replay));
+    foreach(struct finding, finding, report->findings) if (finding->replay)
+        json_object_set_new(replays, finding->fingerprint, text_value(finding->replay));
     return replays;
 }
 
@@ -163,13 +161,13 @@ static json_t *left_out_value(const struct report *report) {
 
 static json_t *stats_value(const struct report *report) {
     const struct report_stats *stats = &report->stats;
-    return json_pack("{so so so so so sb sb so so}", "events", count_value(coverage_events(report)),
-                     "candidates", count_value(stats->candidates), "undecided",
-                     count_value(stats->undecided), "runs", count_value(stats->runs), "guesses",
-                     count_value(stats->guesses), "explored", stats->explored, "exhausted",
-                     stats->exhausted, "suppressed",
-                     count_value(known_count(report, COVER_SUPPRESSION)), "baselined",
-                     count_value(known_count(report, COVER_BASELINE)));
+    return json_pack(
+        "{so so so so so so sb sb so so}", "events", count_value(coverage_events(report)),
+        "candidates", count_value(stats->candidates), "undecided", count_value(stats->undecided),
+        "unknown_origins", count_value(stats->unknown_origins), "runs", count_value(stats->runs),
+        "guesses", count_value(stats->guesses), "explored", stats->explored, "exhausted",
+        stats->exhausted, "suppressed", count_value(known_count(report, COVER_SUPPRESSION)),
+        "baselined", count_value(known_count(report, COVER_BASELINE)));
 }
 
 char *report_json(const struct report *report) {

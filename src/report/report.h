@@ -20,6 +20,7 @@ enum reason {
 struct report_stats {
     uint64_t candidates;
     uint64_t undecided;
+    uint64_t unknown_origins;
     uint64_t runs;
     uint64_t guesses; // tried while exploring, and not reproduced
     bool explored;    // --explore was given

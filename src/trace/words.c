@@ -15,7 +15,8 @@ const char *const counter_words[] = {
     NULL};
 
 const char *const fault_words[] = {"use-after-free", "double-free", "null-dereference", NULL};
-const char *const event_flag_words[] = {"known", "atomic", "span", "stack", "write", NULL};
+const char *const event_flag_words[] = {"known", "atomic",   "span",  "stack", "write",
+                                        "echo",  "reusable", "piece", NULL};
 const char *const process_flag_words[] = {"lost",    "heap-hidden", "threads-hidden",
                                           "faulted", "incident",    "steered",
                                           "forked",  "no-memory",   NULL};

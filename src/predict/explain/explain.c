@@ -5,13 +5,13 @@
 enum { MAX_SHOWN_REVERSALS = 2 };
 
 static void list_locks(GArray *locks, const struct model *model, uint32_t node) {
-    FOR_EACH_HELD(hold, model, model->nodes[node].previous)
+    FOR_EACH_HELD (hold, model, model->nodes[node].previous)
         g_array_prepend_val(locks, model->objects[model->ops[hold->lock].object].value);
 }
 
 static struct prediction *describe(const struct model *model, struct candidate candidate) {
     struct prediction *prediction = prediction_new(FAULT_USE_AFTER_FREE);
-    const struct block *block = model_block(model, model->ops[model->nodes[candidate.free].first_op].object);
+    const struct block *block = model_freed_block(model, candidate.free);
     prediction->has_block = true;
     prediction->alloc = block->alloc;
     prediction->free = block->free;
@@ -21,7 +21,26 @@ static struct prediction *describe(const struct model *model, struct candidate c
     return prediction;
 }
 
+struct prediction *explain_stale(struct action alloc, struct action free,
+                                 const struct action *reuse, struct action use) {
+    struct prediction *prediction = prediction_new(FAULT_USE_AFTER_FREE);
+    prediction->has_block = true;
+    prediction->alloc = alloc;
+    prediction->free = free;
+    prediction->use = use;
+    g_array_append_val(prediction->steps, ((struct step){.action = free}));
+    if (reuse)
+        g_array_append_val(prediction->steps, ((struct step){.action = *reuse}));
+    g_array_append_val(prediction->steps, ((struct step){.action = use}));
+    prediction->steering = steering_new();
+    prediction->steering->plan.trap = (struct plan_trap){alloc.site, use.site, .free = free.site};
+    return prediction;
+}
+
 struct prediction *explain_fault(const struct model *model, struct candidate candidate) {
+    const struct block *block = model_freed_block(model, candidate.free);
+    if (block->flags & FLAG_REUSABLE)
+        return explain_stale(block->alloc, block->free, NULL, model_action(model, candidate.use));
     struct prediction *prediction = describe(model, candidate);
     prediction->happened = true;
     return prediction;
@@ -49,14 +68,16 @@ static bool is_shown(const GArray *conflicts, uint32_t node) {
 static uint32_t find_pause(const struct model *model, const GArray *conflicts, uint32_t use) {
     for (unsigned i = 0; i < conflicts->len; i++) {
         const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
-        if (conflict->first > conflict->then && model->nodes[conflict->then].thread == model->nodes[use].thread)
+        if (conflict->first > conflict->then &&
+            model->nodes[conflict->then].thread == model->nodes[use].thread)
             return conflict->then;
     }
     return use;
 }
 
 // The last hand-over that lets the freeing thread go ahead.
-static const struct conflict *find_go_ahead(const struct model *model, const GArray *conflicts, uint32_t free) {
+static const struct conflict *find_go_ahead(const struct model *model, const GArray *conflicts,
+                                            uint32_t free) {
     for (unsigned i = conflicts->len; i--;) {
         const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
         if (conflict->serves && conflict->then < free &&
@@ -68,7 +89,8 @@ static const struct conflict *find_go_ahead(const struct model *model, const GAr
 
 static void list_steps(GArray *steps, const struct model *model, struct candidate candidate,
                        const GArray *schedule, const GArray *conflicts) {
-    uint32_t pause = find_pause(model, conflicts, candidate.use), last = model->nodes[pause].previous;
+    uint32_t pause = find_pause(model, conflicts, candidate.use),
+             last = model->nodes[pause].previous;
     const struct conflict *go_ahead = find_go_ahead(model, conflicts, candidate.free);
     bool has_paused = false;
     for (unsigned i = 0; i < schedule->len; i++) {

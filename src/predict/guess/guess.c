@@ -62,8 +62,7 @@ static void plan_reversal(struct guess *guess, const struct model *model, const 
 
 static void plan_use_after_free(struct guess *guess, const struct model *model,
                                 const struct pair *pair) {
-    const struct block *block =
-        model_block(model, model->ops[model->nodes[pair->late].first_op].object);
+    const struct block *block = model_freed_block(model, pair->late);
     uint32_t held =
         waiting_place(model, pair->early, pair->late, model->nodes[pair->late].previous);
     guess->steering->plan.trap =

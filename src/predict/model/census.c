@@ -57,21 +57,11 @@ static void forget_word(void *unused, void *entry) {
     word->sighting.known = 0;
 }
 
-static void count_free(struct loader *loader, const struct event *event) {
-    if (loader->scope->frees &&
-        !g_hash_table_contains(loader->scope->frees, (void *)event->address))
-        return;
-    struct block block = {{.kind = EVENT_ALLOC}, action_of(event), NONE, NONE};
-    if (loader->alloc.kind == EVENT_ALLOC && loader->alloc.address == event->address)
-        block.alloc = action_of(&loader->alloc);
-    block.alloc.address = event->address;
-    block.alloc.size = event->size;
-    g_array_append_val(loader->blocks, block);
-}
-
 void census_add(struct loader *loader, const struct event *event) {
     if (event->kind == EVENT_LOCK || event->kind == EVENT_READ_LOCK || event->kind == EVENT_UNLOCK)
         lock_state_update(loader_lock(loader, event->address), event);
+    if (event->kind == EVENT_FREE || event->kind == EVENT_REUSE)
+        census_block(loader, event);
     if (event->time < loader->scope->first_time)
         return;
     switch (event->kind) {
@@ -82,15 +72,14 @@ void census_add(struct loader *loader, const struct event *event) {
             count_word(word_map_at(loader->words, address), event, address);
         break;
     case EVENT_FORGET:
+    case EVENT_REUSE:
         word_map_visit(loader->words, event->address, event->size, false, forget_word, NULL);
         break;
     case EVENT_ALLOC:
         loader->alloc = *event;
         break;
-    case EVENT_FREE:
-        count_free(loader, event);
-        break;
     default:
-        break;
+        if (event_is_use(event))
+            word_map_at(loader->words, event->address);
     }
 }

@@ -37,7 +37,8 @@ uint32_t loader_first_node(struct loader *loader, uint32_t thread) {
     if (state->first_node != NONE)
         return state->first_node;
     uint32_t earlier = state->creation != NONE ? state->creation : loader->start;
-    uint32_t position = earlier == NONE ? 0 : g_array_index(loader->nodes, struct node, earlier).position;
+    uint32_t position =
+        earlier == NONE ? 0 : g_array_index(loader->nodes, struct node, earlier).position;
     state->first_node = state->last_node =
         new_node(loader, &(struct event){.kind = EVENT_BEGIN, .thread = thread}, position);
     loader_after(loader, state->first_node, earlier);
@@ -59,7 +60,8 @@ uint32_t loader_gap(struct loader *loader, const struct event *summary, uint32_t
                     enum phase phase) {
     loader_first_node(loader, summary->thread);
     void *key = (void *)((uint64_t)summary->thread << 32 | position_of(time, phase));
-    uint32_t node = phase == PHASE_USES ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(loader->gaps, key));
+    uint32_t node =
+        phase == PHASE_USES ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(loader->gaps, key));
     if (node)
         return node - 1;
     struct event access = *summary;
@@ -102,20 +104,16 @@ static void forget_holders(void *address, void *lock, void *unused) {
     g_array_set_size(((struct lock_state *)lock)->holders, 0);
 }
 
-static int compare_blocks(const void *a, const void *b) {
-    uint64_t left = ((const struct block *)a)->free.address, right = ((const struct block *)b)->free.address;
-    return (left > right) - (left < right);
-}
-
 static bool read_trace(struct loader *loader, const struct process *process, GError **error) {
     if (!stream_events(process, loader->scope->last_time, take_census, loader, error))
         return false;
-    g_array_sort(loader->blocks, compare_blocks);
+    load_first_blocks(loader);
     word_map_visit(loader->words, 0, UINT64_MAX, false, forget_sighting, NULL);
     g_hash_table_foreach(loader->locks, forget_holders, NULL);
     if (!stream_events(process, loader->scope->last_time, load_events, loader, error))
         return false;
     load_open_spans(loader);
+    load_without_pool_links(loader);
     return true;
 }
 
@@ -129,6 +127,10 @@ static struct loader loader_begin(const struct process *process, const struct mo
         .objects = g_array_new(TRUE, FALSE, sizeof(struct object)),
         .blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
         .spans = g_array_new(FALSE, FALSE, sizeof(struct span)),
+        .lives = g_array_new(FALSE, FALSE, sizeof(struct life)),
+        .births = g_hash_table_new(NULL, NULL),
+        .deaths = g_hash_table_new(NULL, NULL),
+        .pool_sites = g_hash_table_new(NULL, NULL),
         .words = word_map_new(sizeof(struct word)),
         .locks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lock_state_free),
         .conditions = g_hash_table_new(NULL, NULL),
@@ -153,6 +155,10 @@ static struct model *loader_end(struct loader *loader) {
     model->objects = (struct object *)g_array_free(loader->objects, FALSE);
     g_free(loader->threads);
     g_array_unref(loader->spans);
+    g_array_unref(loader->lives);
+    g_hash_table_unref(loader->births);
+    g_hash_table_unref(loader->deaths);
+    g_hash_table_unref(loader->pool_sites);
     word_map_free(loader->words);
     g_hash_table_unref(loader->locks);
     g_hash_table_unref(loader->conditions);
@@ -197,5 +203,6 @@ void model_free(struct model *model) {
 
 struct action model_action(const struct model *model, uint32_t node) {
     const struct node *step = &model->nodes[node];
-    return (struct action){step->thread, step->kind, step->site, step->address, step->size, step->position};
+    return (struct action){step->thread,  step->kind, step->site,
+                           step->address, step->size, step->position};
 }

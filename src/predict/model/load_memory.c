@@ -1,6 +1,8 @@
-// Turns accesses, summaries and frees into operations. Each part of a word that accesses set apart
+// Turns accesses and summaries into operations. Each part of a word that accesses set apart
 // is a variable of its own.
 #include "predict/model/loader.h"
+
+enum { ADDRESS_BITS = 48 };
 
 static struct op *op_at(struct loader *loader, uint32_t index) {
     return &g_array_index(loader->ops, struct op, index);
@@ -8,42 +10,6 @@ static struct op *op_at(struct loader *loader, uint32_t index) {
 
 static struct span *span_at(struct loader *loader, uint32_t link) {
     return &g_array_index(loader->spans, struct span, link - 1);
-}
-
-uint32_t model_find_block(const GArray *blocks, uint64_t address) {
-    uint32_t low = 0, high = blocks->len;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (g_array_index(blocks, struct block, middle).free.address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct action *free = low ? &g_array_index(blocks, struct block, low - 1).free : NULL;
-    return free && address - free->address < MAX(free->size, 1) ? low - 1 : NONE;
-}
-
-// The object of the block that another thread frees, if the word is in one.
-static uint32_t block_at_risk(struct loader *loader, struct word *word, uint64_t address,
-                              uint32_t thread) {
-    if (!word->is_located)
-        word->block = model_find_block(loader->blocks, address);
-    word->is_located = true;
-    if (word->block == NONE)
-        return NONE;
-    struct block *block = &g_array_index(loader->blocks, struct block, word->block);
-    if (block->free.thread == thread)
-        return NONE;
-    if (block->object == NONE)
-        block->object = loader_object(loader, OBJECT_BLOCK, word->block);
-    return block->object;
-}
-
-void load_use(struct loader *loader, const struct event *event) {
-    struct word *word = word_map_at(loader->words, event->address);
-    uint32_t block = block_at_risk(loader, word, event->address, event->thread);
-    if (block != NONE)
-        loader_op(loader, loader_step(loader, event), OP_USE, block);
 }
 
 // Calls for each variable of a word: its object, and its bytes as bits.
@@ -72,13 +38,24 @@ static uint64_t value_of(const struct event *event, uint32_t bytes) {
     return bytes == 0xff ? value : value & ((UINT64_C(1) << __builtin_popcount(bytes) * 8) - 1);
 }
 
-static void add_access(struct loader *loader, uint32_t node, enum op_kind kind, uint32_t variable,
-                       const struct event *event, uint32_t bytes) {
-    struct op *op = loader_op(loader, node, kind, variable);
-    // Unlogged writes may follow the one that begins a span. If none did, its reader tells its value.
-    bool is_known = event->flags & FLAG_VALUE && !(event->kind == EVENT_WRITE && event->flags & FLAG_SPAN);
-    op->flags = (is_known ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
-    op->value = event->flags & FLAG_VALUE ? value_of(event, bytes) : 0;
+// Two pointers are equal only if they name the same block, so where addresses are reused a value
+// carries the generation of what it points to. Guessing needs the bare values.
+static uint64_t generation_named(struct loader *loader, const struct event *event,
+                                 struct word *word) {
+    if (!loader->has_reuse || !loader->scope->reduce || event->size != WORD_SIZE ||
+        event->value >> ADDRESS_BITS)
+        return 0;
+    if (event->kind == EVENT_WRITE)
+        word->names = ((struct word *)word_map_at(loader->words, event->value))->generation;
+    return (uint64_t)word->names << ADDRESS_BITS;
+}
+
+static void add_access(struct loader *loader, enum op_kind kind, uint32_t variable,
+                       const struct event *event, struct word *word, uint32_t bytes) {
+    uint64_t generation = bytes == 0xff ? generation_named(loader, event, word) : 0;
+    struct op *op = loader_op(loader, loader_step(loader, event), kind, variable);
+    op->flags = (event->flags & FLAG_VALUE ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
+    op->value = event->flags & FLAG_VALUE ? value_of(event, bytes) | generation : 0;
 }
 
 // Spans that end with no SUMMARY had nothing in them.
@@ -123,7 +100,7 @@ static void access_variables(struct loader *loader, const struct event *event, s
         }
         if (change)
             loader_op(loader, node, OP_READ, variable);
-        add_access(loader, node, writes || change ? OP_WRITE : OP_READ, variable, event, bytes);
+        add_access(loader, writes || change ? OP_WRITE : OP_READ, variable, event, word, bytes);
     }
     if (event->flags & FLAG_SPAN) {
         span.end_op = loader->ops->len;
@@ -133,12 +110,11 @@ static void access_variables(struct loader *loader, const struct event *event, s
 }
 
 static void load_access(struct loader *loader, const struct event *event) {
-    uint32_t used = NONE;
+    struct use use = {.event = event};
     FOR_EACH_WORD (address, event) {
         struct word *word = word_map_at(loader->words, address);
-        uint32_t block = block_at_risk(loader, word, MAX(address, event->address), event->thread);
-        if (block != NONE && block != used && event_is_use(event))
-            loader_op(loader, loader_step(loader, event), OP_USE, used = block);
+        if (event_is_use(event))
+            load_use(loader, &use, word);
         if (word->is_shared && word->is_written)
             access_variables(loader, event, word, address);
     }
@@ -192,15 +168,13 @@ static void summarise_variables(struct loader *loader, const struct event *event
 
 static void load_summary(struct loader *loader, const struct event *event) {
     uint32_t accessed = MIN(summary_last_access(event), loader->threads[event->thread].latest);
-    uint32_t written = MIN(summary_last_write(event), accessed), used = NONE;
+    uint32_t written = MIN(summary_last_write(event), accessed);
+    struct use use = {.event = event, .gap_time = accessed};
     if (accessed < loader->scope->first_time)
         return;
     FOR_EACH_WORD (address, event) {
         struct word *word = word_map_at(loader->words, address);
-        uint32_t block = block_at_risk(loader, word, address, event->thread);
-        if (block != NONE && block != used)
-            loader_op(loader, loader_gap(loader, event, accessed, PHASE_USES), OP_USE,
-                      used = block);
+        load_use(loader, &use, word);
         if (word->is_shared && word->is_written)
             summarise_variables(loader, event, word, accessed, written);
     }
@@ -211,17 +185,6 @@ static void end_life(void *unused, void *entry) {
     struct word *word = entry;
     word->sighting.known = 0;
     word->variable = word->spans = word->has_write = 0;
-}
-
-static void load_free(struct loader *loader, const struct event *event) {
-    uint32_t index = model_find_block(loader->blocks, event->address);
-    struct block *block =
-        index == NONE ? NULL : &g_array_index(loader->blocks, struct block, index);
-    if (!block || block->free.recorded != position_of(event->time, PHASE_STEP))
-        return;
-    if (block->object == NONE)
-        block->object = loader_object(loader, OBJECT_BLOCK, index);
-    loader_op(loader, loader_step(loader, event), OP_FREE, block->object);
 }
 
 void load_memory_event(struct loader *loader, const struct event *event) {
@@ -237,14 +200,15 @@ void load_memory_event(struct loader *loader, const struct event *event) {
         load_summary(loader, event);
         break;
     case EVENT_FREE:
-        load_free(loader, event);
-        __attribute__((fallthrough));
+    case EVENT_REUSE:
     case EVENT_FORGET:
+        load_block_event(loader, event);
         word_map_visit(loader->words, event->address, event->size, false, end_life, NULL);
         break;
     default:
         if (event_is_use(event))
-            load_use(loader, event);
+            load_use(loader, &(struct use){.event = event},
+                     word_map_at(loader->words, event->address));
     }
 }
 

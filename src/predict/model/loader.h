@@ -19,16 +19,21 @@ enum change { CHANGE_NONE, CHANGE_OWN, CHANGE_FOREIGN };
 // Takes in an event on one word, and says who, if anybody, must have changed it unseen.
 enum change sighting_update(struct sighting *sighting, const struct event *event, uint64_t word);
 
+enum level { LEVEL_BLOCK, LEVEL_PIECE, LEVELS };
+
 struct word {
     struct sighting sighting;
     uint32_t toucher; // a thread + 1
     uint8_t cuts;     // bit N: some access starts or ends before byte N
     bool is_shared, is_written;
-    bool has_write;    // so far in the second pass
-    bool is_located;   // `block` is set
-    uint32_t block;    // an index in the model's blocks, or NONE
-    uint32_t variable; // the object of its first bytes + 1; each cut starts another
-    uint32_t spans;    // a list in `spans` + 1
+    bool has_write; // so far in the second pass
+    bool is_in_free_piece;
+    uint16_t generation;     // how often it has been freed
+    uint16_t names;          // the generation that its value, as a pointer, names
+    uint32_t blocks[LEVELS]; // indices + 1 of those that it is in
+    uint32_t lives;          // a list in `lives` + 1
+    uint32_t variable;       // the object of its first bytes + 1; each cut starts another
+    uint32_t spans;          // a list in `spans` + 1
 };
 
 // Unlogged accesses that no SUMMARY has described yet.
@@ -37,6 +42,22 @@ struct span {
     uint32_t thread;
     uint32_t first_op, end_op;
     bool writes;
+};
+
+// An earlier block that a word was in.
+struct life {
+    uint32_t block;
+    uint32_t reuse; // the node that began the next block there; NONE until it has come
+    uint32_t older;
+};
+
+// The uses that one event makes, so that each block gets one operation.
+struct use {
+    const struct event *event;
+    uint32_t gap_time; // for a SUMMARY
+    uint32_t node;
+    uint32_t blocks[8];
+    unsigned count;
 };
 
 struct lock_state {
@@ -58,7 +79,11 @@ struct loader {
     uint32_t thread_count;
     struct loader_thread *threads;
     bool has_started; // events are within the scope
-    GArray *nodes, *ops, *objects, *blocks, *spans;
+    GArray *nodes, *ops, *objects, *blocks, *spans, *lives;
+    bool has_reuse;
+    // In the census, a block's start -> when it began. Afterwards, both are time -> index + 1.
+    GHashTable *births, *deaths;
+    GHashTable *pool_sites;
     struct word_map *words;
     GHashTable *locks;                   // address -> struct lock_state
     GHashTable *conditions, *semaphores; // address -> object + 1
@@ -82,8 +107,14 @@ struct op *loader_op(struct loader *loader, uint32_t node, enum op_kind kind, ui
 void loader_after(struct loader *loader, uint32_t node, uint32_t earlier);
 
 void load_memory_event(struct loader *loader, const struct event *event);
-void load_use(struct loader *loader, const struct event *event);
 void load_open_spans(struct loader *loader);
+
+// These take a FREE or a REUSE; the second also a FORGET.
+void census_block(struct loader *loader, const struct event *event);
+void load_block_event(struct loader *loader, const struct event *event);
+void load_first_blocks(struct loader *loader);
+void load_use(struct loader *loader, struct use *use, const struct word *word);
+void load_without_pool_links(struct loader *loader);
 
 struct lock_state *loader_lock(struct loader *loader, uint64_t address);
 // Takes in a LOCK, READ_LOCK or UNLOCK. False if it is an inner level, which changes nothing.

@@ -22,6 +22,7 @@ enum op_kind {
     OP_POST,
     OP_TAKE, // link: the post that served it, or NONE for one of the initial permits
     OP_USE,
+    OP_STALE, // a use of the address after the block's free; node `other` had made it a new block's
     OP_FREE,
 };
 
@@ -80,6 +81,8 @@ struct block {
     struct action alloc, free;
     uint32_t object; // NONE while no other thread has used it
     uint32_t free_node;
+    uint32_t born; // a time before which its addresses were another block's; 0 if there is none
+    uint8_t flags; // of its FREE
 };
 
 struct model {
@@ -99,7 +102,7 @@ struct model {
 
 struct model_scope {
     uint32_t first_time, last_time; // what came before stays as it was recorded
-    GHashTable *frees;              // addresses of the blocks that matter; NULL for all
+    GHashTable *frees;              // the times of those that matter; NULL for all
     bool reduce;                    // drop what cannot affect whether a schedule exists
 };
 
@@ -150,6 +153,13 @@ static inline bool model_orders(const struct model *model, const struct order *o
 
 static inline const struct block *model_block(const struct model *model, uint32_t object) {
     return &g_array_index(model->blocks, struct block, model->objects[object].value);
+}
+
+static inline const struct block *model_freed_block(const struct model *model, uint32_t free_node) {
+    const struct op *op = &model->ops[model->nodes[free_node].first_op];
+    while (op->kind != OP_FREE)
+        op++;
+    return model_block(model, op->object);
 }
 
 // Which links an order keeps: only those that no value decides, those of every schedule, or all.

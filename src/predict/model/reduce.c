@@ -11,13 +11,15 @@ static struct census count_ops(const struct model *model, uint32_t object) {
     const struct object *variable = &model->objects[object];
     struct census census = {0};
     uint32_t thread = NONE;
-    FOR_EACH_OP_ON(op, model, object) {
-        census.has_many_threads |= thread != NONE && thread != op_thread(model, op);
+    FOR_EACH_OP_ON (op, model, object) {
+        census.has_many_threads |=
+            op->kind == OP_STALE || (thread != NONE && thread != op_thread(model, op));
         thread = op_thread(model, op);
         census.writes += op->kind == OP_WRITE;
         census.may_read_initial |=
-            op->kind == OP_READ && (op->link == NONE || (op->flags & OP_KNOWN && variable->has_initial &&
-                                                         op->value == variable->value));
+            op->kind == OP_READ &&
+            (op->link == NONE ||
+             (op->flags & OP_KNOWN && variable->has_initial && op->value == variable->value));
     }
     return census;
 }
@@ -42,7 +44,8 @@ static void drop_implied_order(struct model *model) {
     for (struct op *op = model->ops; op < model->ops + model->op_count; op++) {
         if (op->kind != OP_AFTER)
             continue;
-        void *pair = (void *)((uint64_t)op_thread(model, op) * MAX_THREADS + model->nodes[op->other].thread);
+        void *pair =
+            (void *)((uint64_t)op_thread(model, op) * MAX_THREADS + model->nodes[op->other].thread);
         struct op *earlier = g_hash_table_lookup(latest, pair);
         if (earlier && earlier->other >= op->other) {
             op->kind = OP_DEAD;
@@ -66,7 +69,7 @@ static bool *find_targets(const struct model *model) {
 static struct op *sole_op(const struct model *model, uint32_t node, unsigned *count) {
     struct op *sole = NULL;
     *count = 0;
-    FOR_EACH_OP(op, model, node)
+    FOR_EACH_OP (op, model, node)
         if (op->kind != OP_DEAD && ++*count)
             sole = op;
     return *count == 1 ? sole : NULL;

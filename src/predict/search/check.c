@@ -110,7 +110,7 @@ static bool execute(struct world *world, uint32_t node) {
         return false;
     world->ran_at[node] = ++world->now;
     thread->last = node + 1;
-    FOR_EACH_OP(op, world->model, node) {
+    FOR_EACH_OP (op, world->model, node) {
         if (op->kind == OP_AFTER ? !world->ran_at[op->other]
                                  : op->kind != OP_DEAD && !execute_on_object(world, op))
             return false;
@@ -124,8 +124,9 @@ static bool execute(struct world *world, uint32_t node) {
 static bool is_use_after_free(const struct world *world, uint32_t use, uint32_t free) {
     if (!is_next(world, use) || !world->ran_at[free])
         return false;
-    FOR_EACH_OP(op, world->model, use)
-        if (op->kind == OP_USE && model_block(world->model, op->object)->free_node == free)
+    FOR_EACH_OP (op, world->model, use)
+        if ((op->kind == OP_USE || (op->kind == OP_STALE && !world->ran_at[op->other])) &&
+            model_block(world->model, op->object)->free_node == free)
             return true;
     return false;
 }

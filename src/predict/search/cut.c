@@ -1,12 +1,17 @@
 #include "predict/search/cut.h"
 
-struct cut cut_new(const struct model *model, const struct order *order, struct candidate candidate) {
+struct cut cut_new(const struct model *model, const struct order *order,
+                   struct candidate candidate) {
     const struct node *use = &model->nodes[candidate.use];
-    struct cut cut = {model, order, candidate, use->thread, g_new0(uint32_t, model->threads),
+    struct cut cut = {model,
+                      order,
+                      candidate,
+                      use->thread,
+                      g_new0(uint32_t, model->threads),
                       g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     cut_add(&cut, candidate.free);
     cut_add(&cut, use->previous);
-    FOR_EACH_HELD(hold, model, use->previous)
+    FOR_EACH_HELD (hold, model, use->previous)
         g_array_append_val(cut.stuck, hold->lock);
     return cut;
 }
@@ -45,12 +50,16 @@ static bool can_end(const struct cut *cut, const struct op *lock) {
     return lock->link != NONE && !cut_excludes(cut, op_source(cut->model, lock));
 }
 
+static bool is_possible(const struct cut *cut) {
+    return !cut_has(cut, cut->candidate.use) && !cut_has(cut, cut->candidate.barred - 1);
+}
+
 bool cut_close_needed(struct cut *cut) {
     const struct model *model = cut->model;
-    for (bool changed = true; changed && !cut_has(cut, cut->candidate.use);) {
+    for (bool changed = true; changed && is_possible(cut);) {
         changed = false;
         for (uint32_t thread = 0; thread < model->threads; thread++)
-            FOR_EACH_HELD(hold, model, thread == cut->user ? NONE : cut_last(cut, thread)) {
+            FOR_EACH_HELD (hold, model, thread == cut->user ? NONE : cut_last(cut, thread)) {
                 const struct op *lock = &model->ops[hold->lock];
                 enum standing standing = standing_of(cut, lock);
                 if (standing == SECTION_IN_THE_WAY && !can_end(cut, lock))
@@ -64,11 +73,11 @@ bool cut_close_needed(struct cut *cut) {
                 changed = true;
             }
     }
-    return !cut_has(cut, cut->candidate.use);
+    return is_possible(cut);
 }
 
 static bool is_taken_later(const struct cut *cut, const struct op *lock) {
-    FOR_EACH_OP_ON(op, cut->model, lock->object)
+    FOR_EACH_OP_ON (op, cut->model, lock->object)
         if (op > lock && op->kind == OP_LOCK && cut_has(cut, op->node) && locks_conflict(op, lock))
             return true;
     return false;
@@ -79,7 +88,7 @@ void cut_close_wanted(struct cut *cut) {
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t thread = 0; thread < model->threads; thread++)
-            FOR_EACH_HELD(hold, model, thread == cut->user ? NONE : cut_last(cut, thread)) {
+            FOR_EACH_HELD (hold, model, thread == cut->user ? NONE : cut_last(cut, thread)) {
                 const struct op *lock = &model->ops[hold->lock];
                 if (can_end(cut, lock) &&
                     (standing_of(cut, lock) == SECTION_IN_THE_WAY || is_taken_later(cut, lock))) {

@@ -8,6 +8,9 @@
 // the use.
 struct candidate {
     uint32_t use, free;
+    // For a stale use, the node + 1 that reused the address. If the use can run without it, its
+    // pointer cannot have come from the new block.
+    uint32_t barred;
 };
 
 // A prefix of each thread, closed under an order.
@@ -21,7 +24,8 @@ struct cut {
 };
 
 // Starts with the free and all that comes before the use in its thread.
-struct cut cut_new(const struct model *model, const struct order *order, struct candidate candidate);
+struct cut cut_new(const struct model *model, const struct order *order,
+                   struct candidate candidate);
 void cut_free(struct cut *cut);
 
 void cut_add(struct cut *cut, uint32_t node);
@@ -38,9 +42,16 @@ static inline uint32_t cut_last(const struct cut *cut, uint32_t thread) {
 // One past its last node.
 uint32_t cut_end(const struct cut *cut);
 
-// Whether a node can only run once the use has.
+// Whether a node can only run after the use, or after what is barred.
+static inline bool candidate_excludes(const struct model *model, const struct order *order,
+                                      struct candidate candidate, uint32_t node) {
+    return node == candidate.use || model_orders(model, order, candidate.use, node) ||
+           (candidate.barred && (node + 1 == candidate.barred ||
+                                 model_orders(model, order, candidate.barred - 1, node)));
+}
+
 static inline bool cut_excludes(const struct cut *cut, uint32_t node) {
-    return node == cut->candidate.use || model_orders(cut->model, cut->order, cut->candidate.use, node);
+    return candidate_excludes(cut->model, cut->order, cut->candidate, node);
 }
 
 // Ends the sections that must end, because a stuck one needs their lock. False if one cannot.

@@ -11,7 +11,7 @@ struct supply {
 // The reader's own latest sight of another value, which hides all that must come before it.
 static const struct op *own_earlier_change(const struct model *model, const struct op *read) {
     const struct op *change = NULL;
-    FOR_EACH_OP_ON(op, model, read->object)
+    FOR_EACH_OP_ON (op, model, read->object)
         if (op < read && op_thread(model, op) == op_thread(model, read) &&
             (op->kind == OP_WRITE || (op->flags & OP_KNOWN && op->value != read->value)))
             change = op;
@@ -22,8 +22,9 @@ static struct supply writers_for(const struct cut *cut, const struct op *read) {
     const struct model *model = cut->model;
     const struct object *variable = &model->objects[read->object];
     const struct op *change = own_earlier_change(model, read);
-    struct supply supply = {!change && variable->has_initial && variable->value == read->value, NONE};
-    FOR_EACH_OP_ON(op, model, read->object)
+    struct supply supply = {!change && variable->has_initial && variable->value == read->value,
+                            NONE};
+    FOR_EACH_OP_ON (op, model, read->object)
         if (op->kind == OP_WRITE && op->flags & OP_KNOWN && op->value == read->value &&
             !cut_excludes(cut, op->node) && !(op > read && op->node == read->node) &&
             !model_orders(model, cut->order, read->node, op->node) &&
@@ -34,7 +35,7 @@ static struct supply writers_for(const struct cut *cut, const struct op *read) {
 
 static struct supply signals_for(const struct cut *cut, const struct op *wake) {
     struct supply supply = {0, NONE};
-    FOR_EACH_OP_ON(op, cut->model, wake->object)
+    FOR_EACH_OP_ON (op, cut->model, wake->object)
         if (op->kind == OP_SIGNAL && !cut_excludes(cut, op->node) &&
             !model_orders(cut->model, cut->order, op->node, wake->other) &&
             !model_orders(cut->model, cut->order, wake->node, op->node))
@@ -44,7 +45,7 @@ static struct supply signals_for(const struct cut *cut, const struct op *wake) {
 
 static bool has_enough_posts(const struct cut *cut, uint32_t semaphore) {
     int64_t count = (int64_t)cut->model->objects[semaphore].value;
-    FOR_EACH_OP_ON(op, cut->model, semaphore)
+    FOR_EACH_OP_ON (op, cut->model, semaphore)
         count += (op->kind == OP_POST && !cut_excludes(cut, op->node)) -
                  (op->kind == OP_TAKE && cut_has(cut, op->node));
     return count >= 0;
@@ -53,7 +54,8 @@ static bool has_enough_posts(const struct cut *cut, uint32_t semaphore) {
 // False if nothing that can run before the use could serve the operation. If just one can, it joins
 // the cut.
 static bool find_supply(struct cut *cut, const struct op *op, bool *has_grown) {
-    bool is_open = op->kind == OP_READ ? !(op->flags & OP_FORCED) : op->kind == OP_WAKE || op->kind == OP_TAKE;
+    bool is_open =
+        op->kind == OP_READ ? !(op->flags & OP_FORCED) : op->kind == OP_WAKE || op->kind == OP_TAKE;
     const struct object *objects = cut->model->objects;
     if (!is_open || objects[op->object + 1].first - objects[op->object].first > LARGEST_COUNTED)
         return true;
@@ -69,9 +71,10 @@ static bool find_supply(struct cut *cut, const struct op *op, bool *has_grown) {
 
 // What was recorded before the use can keep whatever served it.
 static bool is_supplied(struct cut *cut, bool *has_grown) {
-    for (uint32_t node = cut->candidate.use + 1, end = cut_end(cut); node < end; node++)
+    for (uint32_t node = MIN(cut->candidate.use, cut->candidate.barred - 1) + 1, end = cut_end(cut);
+         node < end; node++)
         if (cut_has(cut, node))
-            FOR_EACH_OP(op, cut->model, node)
+            FOR_EACH_OP (op, cut->model, node)
                 if (!find_supply(cut, op, has_grown))
                     return false;
     return true;

@@ -61,11 +61,13 @@ static GArray *candidates_new(void) {
 
 static void add_candidate(const struct model *model, GHashTable *index, GPtrArray *groups,
                           struct candidate candidate) {
-    struct group key = {model->nodes[candidate.use].site, .free = model->nodes[candidate.free].site};
+    struct group key = {model->nodes[candidate.use].site,
+                        .free = model->nodes[candidate.free].site};
     struct group *group = g_hash_table_lookup(index, &key);
     if (!group) {
         group = g_new(struct group, 1);
-        *group = (struct group){key.use, key.free, candidates_new(), candidates_new(), .unlinked = candidates_new()};
+        *group = (struct group){key.use, key.free, candidates_new(), candidates_new(),
+                                .unlinked = candidates_new()};
         g_hash_table_add(index, group);
         g_ptr_array_add(groups, group);
     }
@@ -77,11 +79,16 @@ static uint64_t form_groups(const struct search *search, GPtrArray *groups) {
     g_autoptr(GHashTable) index = g_hash_table_new(group_hash, group_equal);
     uint64_t count = 0;
     for (const struct op *op = model->ops; op < model->ops + model->op_count; op++) {
-        struct candidate candidate = {op->node, op->kind == OP_USE ? model_block(model, op->object)->free_node : NONE};
-        if (candidate.free == NONE || !search_is_in_shard(search->options, model->nodes[candidate.free].site))
+        bool is_use = op->kind == OP_USE || op->kind == OP_STALE;
+        struct candidate candidate = {
+            op->node, is_use ? model_block(model, op->object)->free_node : NONE, op->other + 1};
+        if (candidate.free == NONE ||
+            !search_is_in_shard(search->options, model->nodes[candidate.free].site))
             continue;
         count++;
-        if (!model_orders(model, model->forced, candidate.use, candidate.free))
+        uint32_t previous = model->nodes[candidate.use].previous;
+        if (!candidate_excludes(model, model->forced, candidate, candidate.free) &&
+            (previous == NONE || !candidate_excludes(model, model->forced, candidate, previous)))
             add_candidate(model, index, groups, candidate);
     }
     return count;
@@ -93,28 +100,31 @@ static void try_cheaply(void *data, void *state) {
     g_autoptr(GArray) schedule = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (unsigned i = 0; i < group->candidates->len && !group->prediction; i++) {
         struct candidate candidate = g_array_index(group->candidates, struct candidate, i);
-        if (candidate.use > candidate.free) {
+        if (candidate.use > candidate.free && !candidate.barred) {
             group->prediction = explain_fault(search->model, candidate);
             break;
         }
         bool is_worth_it = group->open->len < MAX_FAILED_RUNS &&
                            (search->maximal || group->unlinked->len < MAX_FAILED_RUNS);
-        enum verdict verdict = decide_cheaply(search->model, candidate, is_worth_it ? schedule : NULL);
+        enum verdict verdict =
+            decide_cheaply(search->model, candidate, is_worth_it ? schedule : NULL);
         if (verdict == VERDICT_OPEN && !is_worth_it && group->open->len < MAX_FAILED_RUNS)
             verdict = decide_cheaply(search->model, candidate, schedule);
         if (verdict == VERDICT_FOUND)
             group->prediction = explain_schedule(search->model, candidate, schedule);
         else if (verdict != VERDICT_REFUTED)
-            g_array_append_val(verdict == VERDICT_OPEN || search->maximal ? group->open : group->unlinked,
+            g_array_append_val(verdict == VERDICT_OPEN || search->maximal ? group->open
+                                                                          : group->unlinked,
                                candidate);
     }
 }
 
-static enum verdict ask(const struct search *search, struct group *group, struct candidate candidate,
-                        size_t widest, double seconds) {
+static enum verdict ask(const struct search *search, struct group *group,
+                        struct candidate candidate, size_t widest, double seconds) {
     g_autoptr(GArray) schedule = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     bool has_time = g_get_monotonic_time() < search->deadline && group->undecided < MAX_UNDECIDED;
-    enum verdict verdict = decide_by_solver(search->model, candidate, has_time ? widest : 0, seconds, schedule);
+    enum verdict verdict =
+        decide_by_solver(search->model, candidate, has_time ? widest : 0, seconds, schedule);
     if (verdict == VERDICT_FOUND)
         group->prediction = explain_schedule(search->model, candidate, schedule);
     return verdict;
@@ -129,7 +139,8 @@ static void try_solver(void *data, void *state) {
                                 WIDEST_WINDOW, seconds) == VERDICT_OPEN;
     unsigned extra = group->gets_extra ? MIN(group->unlinked->len, EXTRA_IN_GROUP) : 0;
     for (unsigned i = 0; i < extra && !group->prediction; i++)
-        ask(search, group, g_array_index(group->unlinked, struct candidate, i ? group->unlinked->len - 1 : 0),
+        ask(search, group,
+            g_array_index(group->unlinked, struct candidate, i ? group->unlinked->len - 1 : 0),
             EXTRA_WINDOW, seconds / 10);
 }
 
@@ -153,8 +164,41 @@ static bool is_reported(const struct analysis *analysis, const struct group *gro
     return false;
 }
 
-uint64_t search_model(const struct model *model, const struct predict_options *options, bool maximal,
-                      struct analysis *analysis) {
+// A stale pointer names one block: the first at its address whose gap the use fits, unless its
+// origin is known already.
+static bool names_another_block(const struct prediction *prediction,
+                                const struct analysis *analysis, unsigned earlier,
+                                const GPtrArray *groups) {
+    for (unsigned i = 0; i < earlier + groups->len; i++) {
+        const struct prediction *other =
+            i < earlier ? analysis->predictions->pdata[i]
+                        : ((struct group *)groups->pdata[i - earlier])->prediction;
+        if (other && other != prediction && other->use.recorded == prediction->use.recorded &&
+            other->use.thread == prediction->use.thread &&
+            other->free.recorded < other->use.recorded &&
+            (i < earlier || other->free.recorded < prediction->free.recorded))
+            return true;
+    }
+    return false;
+}
+
+static void collect(GPtrArray *groups, struct analysis *analysis) {
+    g_autoptr(GPtrArray) dropped = g_ptr_array_new_with_free_func((GDestroyNotify)prediction_free);
+    unsigned earlier = analysis->predictions->len;
+    for (unsigned i = 0; i < groups->len; i++) {
+        const struct group *group = groups->pdata[i];
+        if (!group->prediction)
+            analysis->undecided += group->undecided;
+        else
+            g_ptr_array_add(names_another_block(group->prediction, analysis, earlier, groups)
+                                ? dropped
+                                : analysis->predictions,
+                            group->prediction);
+    }
+}
+
+uint64_t search_model(const struct model *model, const struct predict_options *options,
+                      bool maximal, struct analysis *analysis) {
     struct search search = {model, options, maximal, 0};
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
     uint64_t candidates = form_groups(&search, groups);
@@ -169,12 +213,6 @@ uint64_t search_model(const struct model *model, const struct predict_options *o
     double patience = MAX(options->solver_seconds, 1) * TIME_OUTS_IN_ALL;
     search.deadline = g_get_monotonic_time() + (int64_t)MIN(patience * G_USEC_PER_SEC, 1e15);
     for_all_groups(groups, try_solver, &search);
-    for (unsigned i = 0; i < groups->len; i++) {
-        const struct group *group = groups->pdata[i];
-        if (group->prediction)
-            g_ptr_array_add(analysis->predictions, group->prediction);
-        else
-            analysis->undecided += group->undecided;
-    }
+    collect(groups, analysis);
     return candidates;
 }

@@ -1,8 +1,8 @@
 #include "predict/search/window.h"
 
 static bool may_run(const struct window *window, uint32_t node) {
-    uint32_t use = window->candidate.use;
-    return node != NONE && node != use && !model_orders(window->model, window->model->forced, use, node);
+    return node != NONE &&
+           !candidate_excludes(window->model, window->model->forced, window->candidate, node);
 }
 
 static void open_next(struct window *window, uint32_t *next) {
@@ -12,8 +12,12 @@ static void open_next(struct window *window, uint32_t *next) {
 
 struct window window_new(const struct cut *cut, const GArray *ran, size_t width) {
     const struct model *model = cut->model;
-    struct window window = {model, cut->candidate, (const uint32_t *)ran->data,
-                            ran->len - MIN(width, ran->len), g_array_new(FALSE, FALSE, sizeof(uint32_t)), false};
+    struct window window = {model,
+                            cut->candidate,
+                            (const uint32_t *)ran->data,
+                            ran->len - MIN(width, ran->len),
+                            g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                            false};
     g_autofree uint32_t *next = g_memdup2(model->first_nodes, model->threads * sizeof *next);
     for (size_t i = 0; i < window.frozen_count; i++)
         next[model->nodes[window.frozen[i]].thread] = model->nodes[window.frozen[i]].next;

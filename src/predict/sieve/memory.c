@@ -186,8 +186,7 @@ static void judge(struct drop *drop, const struct visit *use) {
     GArray **doubts = &sieve->threads[free->thread].doubts;
     if (!*doubts)
         *doubts = g_array_new(FALSE, FALSE, sizeof(struct doubt));
-    struct doubt doubt = {{free->address, event_site(free), free->time, position_time(use->used)},
-                          *use};
+    struct doubt doubt = {{event_site(free), free->time, position_time(use->used)}, *use};
     g_array_append_val(*doubts, doubt);
 }
 

@@ -28,6 +28,7 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
         sieve_use(sieve, event);
         break;
     case EVENT_FREE:
+    case EVENT_REUSE:
     case EVENT_FORGET:
         sieve_drop(sieve, event);
         break;
@@ -37,6 +38,14 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
     const GArray *held = sieve->order->threads[event->thread].held;
     if (G_UNLIKELY(sieve->threads[event->thread].doubts) && (!held || !held->len))
         sieve_give_up(sieve, event->thread);
+}
+
+void sieve_check_gap(struct sieve *sieve, const struct action *free, const struct action *reuse,
+                     const struct event *use) {
+    if (order_reach(sieve->order, use->thread, reuse->thread) < reuse->recorded)
+        g_array_append_val(
+            sieve->suspects,
+            ((struct suspect){free->site, position_time(free->recorded), use->time}));
 }
 
 static int compare_times(const void *a, const void *b) {

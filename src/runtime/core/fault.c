@@ -2,6 +2,7 @@
 
 #include "runtime/core/context.h"
 #include "runtime/core/log.h"
+#include "runtime/core/module.h"
 #include "runtime/core/process.h"
 #include "runtime/core/real.h"
 #include "runtime/core/spool.h"
@@ -65,22 +66,17 @@ __attribute__((noinline)) void ufo_fault_breakpoint(void) {
     __asm__ volatile("");
 }
 
-void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
-                  size_t size, bool write) {
-    // Some programs handle SIGSEGV and mean to cause it.
-    if (kind == FAULT_NULL_DEREFERENCE && (!process.threaded || !is_unhandled(SIGSEGV)))
-        return;
-    struct block block = {0};
-    bool known = block_find(address, &block) && block.free_site;
-    if (!is_new(site, &block))
+void fault_report_on(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
+                     size_t size, bool write, const struct block *block) {
+    if (!is_new(site, block))
         return;
     spool_open(SPOOL_FORKED);
     log_step(self);
-    if (known) {
-        struct event alloc = event_at(EVENT_ALLOC, block.alloc_site, block.start, block.size, 0);
-        struct event freed = event_at(EVENT_FREED, block.free_site, block.start, block.size, 0);
-        log_about(self, block.alloc_thread, &alloc);
-        log_about(self, block.free_thread, &freed);
+    if (block->free_site) {
+        struct event alloc = event_at(EVENT_ALLOC, block->alloc_site, block->start, block->size, 0);
+        struct event freed = event_at(EVENT_FREED, block->free_site, block->start, block->size, 0);
+        log_about(self, block->alloc_thread, &alloc);
+        log_about(self, block->free_thread, &freed);
     }
     struct event fault = event_at(EVENT_FAULT, site, address, size, kind);
     fault.flags = write ? FLAG_WRITE : 0;
@@ -94,6 +90,24 @@ void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintp
     ufo_fault_return = context_find_outcall(self, 0);
     ufo_fault_is_next = site_context(site) == ufo_hot.context;
     ufo_fault_breakpoint();
+}
+
+void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
+                  size_t size, bool write) {
+    // Some programs handle SIGSEGV and mean to cause it.
+    if (kind == FAULT_NULL_DEREFERENCE && (!process.threaded || !is_unhandled(SIGSEGV)))
+        return;
+    // The allocator may have given freed memory back to the kernel, and a library been loaded
+    // there.
+    if (kind == FAULT_USE_AFTER_FREE && process.options & SPOOL_REUSE_HEAP) {
+        module_scan();
+        if (module_holds(address))
+            return;
+    }
+    struct block block = {0};
+    if (!block_find(address, &block))
+        block = (struct block){0};
+    fault_report_on(self, kind, site, address, size, write, &block);
 }
 
 void fault_deadlock(void) {

@@ -12,6 +12,11 @@ void fault_start(void);
 void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
                   size_t size, bool write);
 
+// The same, for a caller that knows the freed block.
+struct block;
+void fault_report_on(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
+                     size_t size, bool write, const struct block *block);
+
 // Logs where every thread waits, and ends the process. Any thread may call it.
 _Noreturn void fault_deadlock(void);
 

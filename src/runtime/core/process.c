@@ -9,6 +9,7 @@
 #include "runtime/core/spool.h"
 #include "runtime/core/thread.h"
 #include "runtime/heap/pages.h"
+#include "runtime/heap/reused.h"
 #include "runtime/memory/readers.h"
 #include "runtime/steer/steer.h"
 
@@ -67,6 +68,17 @@ static bool is_hidden(const char *name) {
            found.dli_fbase != ours.dli_fbase && (!symbol || symbol->st_shndx != SHN_UNDEF);
 }
 
+// jemalloc and tcmalloc hand out memory through calls of their own too, which nothing intercepts. A
+// mark on what they have freed could outlive its truth.
+static bool start_heap(void) {
+    if (!(process.options & SPOOL_REUSE_HEAP))
+        return pages_start();
+    reused_start(!dlsym(RTLD_NEXT, "mallocx") && !dlsym(RTLD_NEXT, "tc_malloc") &&
+                 !dlsym(RTLD_NEXT, "mi_malloc"));
+    dlerror();
+    return true;
+}
+
 static void start(void) {
     if (!settings_load())
         return;
@@ -74,7 +86,7 @@ static void start(void) {
                      (is_hidden("pthread_create") ? SPOOL_THREADS_HIDDEN : 0);
     if (!spool_start(flags))
         return;
-    if (!shadow_start() || !context_start() || !readers_start() || !pages_start()) {
+    if (!shadow_start() || !context_start() || !readers_start() || !start_heap()) {
         log_stop(SPOOL_NO_MEMORY);
         return;
     }

@@ -48,6 +48,10 @@ void sys_sleep(uint64_t microseconds);
 // One turn of a wait for another thread: spins at first, then yields. `turn` counts from 0.
 void sys_relax(unsigned turn);
 
+// About a second. By then a lock's holder has jumped out of a signal handler, or was lost in a
+// fork.
+enum { ABANDONED_AFTER_TURNS = 10000 };
+
 typedef atomic_bool spin_lock;
 void spin_acquire(spin_lock *lock);
 void spin_release(spin_lock *lock);

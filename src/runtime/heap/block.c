@@ -2,6 +2,7 @@
 
 #include "runtime/core/log.h"
 #include "runtime/core/process.h"
+#include "runtime/heap/ledger.h"
 #include "runtime/heap/pages.h"
 #include "runtime/memory/access.h"
 #include "runtime/memory/heat.h"
@@ -17,8 +18,22 @@ static const struct cell *header_before(uintptr_t word, uintptr_t lowest, uintpt
     return NULL;
 }
 
+// A newer and shorter block may have taken its place on record.
+static bool find_freed_reusable(uintptr_t address, struct block *block) {
+    const struct cell *cell = shadow_peek(address);
+    if (!cell || cell_tag(cell) != CELL_FREED)
+        return false;
+    uintptr_t start = address - (((uint32_t)address - cell->write_time) & ~STAMPED);
+    site_id free_site = site_make(cell->context, 0);
+    if (!ledger_find(start, BLOCK_REUSABLE, 0, 0, block) || block->free_site != free_site)
+        *block = (struct block){start, 0, 0, free_site, 0, cell->access_time, BLOCK_REUSABLE};
+    return true;
+}
+
 bool block_find(uintptr_t address, struct block *block) {
-    if (!heap_holds(address) || page_is_dead(address))
+    if (!heap_holds(address))
+        return find_freed_reusable(address, block);
+    if (page_is_dead(address))
         return false;
     uintptr_t large = pages_large_start(address), start;
     uintptr_t word = address & -(uintptr_t)WORD_SIZE;
@@ -83,31 +98,36 @@ static void collect_stamps(struct thread *self, uintptr_t word, size_t count) {
     transfer_displace(self, &run, false);
 }
 
-static void log_free(struct thread *self, const struct block *block, site_id site) {
+void block_log_free(struct thread *self, const struct block *block, site_id site) {
     log_step(self);
-    uintptr_t end = block->start + block_words(block->size) * WORD_SIZE;
-    for (uintptr_t word = block->start, next; word < end; word = next) {
+    bool is_sparse = block->kind == BLOCK_FRESH && block->size > LARGEST_SMALL_BLOCK;
+    for (uintptr_t word = align_up(block->start, WORD_SIZE), end = block_words_end(block), next;
+         word < end; word = next) {
         next = align_up(word + 1, PAGE_BYTES);
         next = next < end ? next : end;
-        if (block->size <= LARGEST_SMALL_BLOCK || page_is_touched(word))
+        if (shadow_peek(word) && (!is_sparse || page_is_touched(word)))
             collect_stamps(self, word, (next - word) / WORD_SIZE);
     }
     struct event alloc = event_at(EVENT_ALLOC, block->alloc_site, block->start, block->size, 0);
+    struct event free = event_at(EVENT_FREE, site, block->start, block->size, 0);
+    free.flags = block_flags(block);
     log_about(self, block->alloc_thread, &alloc);
-    log_event(self, event_at(EVENT_FREE, site, block->start, block->size, 0));
+    log_event(self, free);
 }
 
-void block_end(struct thread *self, const struct block *block, site_id site, uintptr_t code) {
-    // A large block's pages go at once, so only the log can describe it to a later fault.
-    if (block->size > LARGEST_SMALL_BLOCK) {
-        log_free(self, block, site);
-        return;
+bool block_free_matters(struct thread *self, const struct block *block, uintptr_t code) {
+    // Once its cells have gone, as a large block's do at once, only the log can describe a block to
+    // a later fault.
+    if (block->size > LARGEST_SMALL_BLOCK || process.options & SPOOL_EXACT ||
+        (process.threaded ? heat_is_cold(self, code) : heat_is_cold_alone(self, code)))
+        return true;
+    for (uintptr_t word = block->start, end = block_words_end(block), next; word < end;
+         word = next) {
+        next = align_up(word + 1, RUN_SIZE);
+        next = next < end ? next : end;
+        const struct cell *cells = shadow_peek(word);
+        if (cells && !is_private(self, cells, (next - word) / WORD_SIZE))
+            return true;
     }
-    struct cell *cells = shadow_peek(block->start);
-    size_t count = block_words(block->size);
-    if (process.options & SPOOL_EXACT || heat_is_cold(self, code) ||
-        !is_private(self, cells, count))
-        log_free(self, block, site);
-    cells_fill(cells, count,
-               (struct stamp){CELL_FREED, site_offset(site), 0, self->id, site_context(site)});
+    return false;
 }

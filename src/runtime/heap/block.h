@@ -9,14 +9,27 @@ enum {
     LARGEST_SMALL_BLOCK = 16 << 10, // a larger one has pages of its own
 };
 
+enum block_kind { BLOCK_FRESH, BLOCK_REUSABLE, BLOCK_PIECE, BLOCK_MAPPING };
+
 struct block {
     uintptr_t start;
     size_t size;
     site_id alloc_site, free_site; // free_site is 0 while the block is live
     uint32_t alloc_thread, free_thread;
+    enum block_kind kind;
 };
 
-// The word before a block is never the program's, and its cell describes the block.
+// A CELL_FREED has the free's context, and its thread in access_time. For a reusable block, it has
+// the low bits of the block's start in write_time, and may have this as its offset.
+enum { FREE_WAS_LOGGED = 1 };
+
+static inline uint8_t block_flags(const struct block *block) {
+    return block->kind == BLOCK_REUSABLE ? FLAG_REUSABLE
+           : block->kind == BLOCK_PIECE  ? FLAG_PIECE
+                                         : 0;
+}
+
+// The word before a fresh block is never the program's, and its cell describes the block.
 static inline struct stamp block_header(size_t size, uint32_t thread, uint32_t context) {
     return (struct stamp){CELL_HEADER, (uint16_t)(size >> 32), (uint32_t)size, thread, context};
 }
@@ -31,11 +44,23 @@ static inline size_t block_words(size_t size) {
     return size ? (size + WORD_SIZE - 1) / WORD_SIZE : 1;
 }
 
-// The block that holds an address, live or in quarantine. Slow.
+// The end of the words that are the block's alone.
+static inline uintptr_t block_words_end(const struct block *block) {
+    if (block->kind != BLOCK_PIECE)
+        return block->start + block_words(block->size) * WORD_SIZE;
+    uintptr_t first = align_up(block->start, WORD_SIZE),
+              end = (block->start + block->size) & -(uintptr_t)WORD_SIZE;
+    return end > first ? end : first;
+}
+
+// The fresh block that holds an address, live or in quarantine, or else the freed reusable one.
+// Slow.
 bool block_find(uintptr_t address, struct block *block);
 
-// Logs the free, with the stamps that other threads left in the block, unless the block was the
-// thread's own affair and the code is hot. A small block's cells become CELL_FREED.
-void block_end(struct thread *self, const struct block *block, site_id site, uintptr_t code);
+// Whether to log a free: not if the code is hot and the block was the thread's own affair.
+bool block_free_matters(struct thread *self, const struct block *block, uintptr_t code);
+
+// Logs the free, with the stamps that other threads left in the block.
+void block_log_free(struct thread *self, const struct block *block, site_id site);
 
 #endif

@@ -158,12 +158,17 @@ void fresh_free(struct thread *self, site_id site, uintptr_t code, void *pointer
     }
     cell_unlock(header, CELL_DEAD_HEADER);
     struct block block = block_from_header(start, header);
-    if (self)
-        block_end(self, &block, site, code);
-    if (block.size > LARGEST_SMALL_BLOCK)
+    if (self && block_free_matters(self, &block, code))
+        block_log_free(self, &block, site);
+    if (block.size > LARGEST_SMALL_BLOCK) {
         release_large(&block);
-    else
+    } else {
+        if (self)
+            cells_fill(header + 1, block_words(block.size),
+                       (struct stamp){CELL_FREED, 0, 0, self->id, site_context(site)});
         count_freed(self, start - WORD_SIZE, start - WORD_SIZE + footprint(block.size));
+    }
+    block.free_site = site;
     if (UNLIKELY(self && self->steered))
-        steer_freed(&block, site);
+        steer_freed(&block);
 }

@@ -10,6 +10,11 @@
 extern "C" {
 #endif
 
+/* A pool calls these when it hands a piece out and when it takes it back. Its own links in a free
+   piece are not uses. */
+void ufo_pool_alloc(const volatile void *pointer, size_t size);
+void ufo_pool_free(const volatile void *pointer);
+
 /* What a thread did before ufo_release comes before what follows a later ufo_acquire of the same
    address. The address is only a name: it is not read. */
 void ufo_release(const volatile void *address);
@@ -21,6 +26,8 @@ void ufo_acquire(const volatile void *address);
 
 #else
 
+#define ufo_pool_alloc(pointer, size) ((void)sizeof((pointer) != 0), (void)sizeof((size) != 0))
+#define ufo_pool_free(pointer) ((void)sizeof((pointer) != 0))
 #define ufo_release(address) ((void)sizeof((address) != 0))
 #define ufo_acquire(address) ((void)sizeof((address) != 0))
 

@@ -1,6 +1,9 @@
 #include "runtime/core/log.h"
+#include "runtime/core/process.h"
 #include "runtime/heap/fresh.h"
+#include "runtime/heap/ledger.h"
 #include "runtime/heap/pages.h"
+#include "runtime/heap/reused.h"
 #include "runtime/intercept/allocation.h"
 #include "runtime/memory/access.h"
 
@@ -29,20 +32,54 @@ static void *allocate_fresh(const struct call *call, size_t size, size_t alignme
     return pointer;
 }
 
+static bool reuses_heap(void) {
+    return ufo_process_is_recording && process.options & SPOOL_REUSE_HEAP;
+}
+
+// What the allocator itself locks, maps and copies is not the program's doing, so it runs inside
+// the runtime. `room` is what to ask for.
+static void *allocate_own(const struct call *call, size_t size, size_t room, size_t alignment,
+                          bool zeroed) {
+    struct thread *self = call->self ? thread_enter() : NULL;
+    void *pointer = zeroed      ? REAL(calloc)(1, room)
+                    : alignment ? REAL(memalign)(alignment, room)
+                                : REAL(malloc)(room);
+    if (pointer && reuses_heap())
+        reused_begin(self, BLOCK_REUSABLE, call->site, call->code, (uintptr_t)pointer, size);
+    if (self)
+        thread_leave(self);
+    return pointer;
+}
+
+static void deallocate_own(const struct call *call, void *pointer) {
+    struct thread *self = call->self ? thread_enter() : NULL;
+    if (self)
+        access_settle(self); // the block may be unmapped
+    if (!reuses_heap() ||
+        reused_end(self, BLOCK_REUSABLE, call->site, call->code, (uintptr_t)pointer))
+        REAL(free)(pointer);
+    if (self)
+        thread_leave(self);
+}
+
+// The size that was asked for. False if the runtime did not see the block allocated.
+static bool find_size(void *pointer, size_t *size) {
+    struct block block = {0};
+    bool is_known = heap_holds((uintptr_t)pointer) ||
+                    ledger_find((uintptr_t)pointer, BLOCK_REUSABLE, 0, 0, &block);
+    *size = heap_holds((uintptr_t)pointer) ? fresh_size(pointer) : block.size;
+    return is_known && !block.free_site;
+}
+
 void *allocate(const struct call *call, size_t size, size_t alignment) {
     void *pointer = allocate_fresh(call, size, alignment, false);
-    if (LIKELY(pointer))
-        return pointer;
-    return alignment ? REAL(memalign)(alignment, size) : REAL(malloc)(size);
+    return LIKELY(pointer) ? pointer : allocate_own(call, size, size, alignment, false);
 }
 
 void deallocate(const struct call *call, void *pointer) {
     if (UNLIKELY(!heap_holds((uintptr_t)pointer))) {
-        if (pointer) {
-            call_blocks(call); // libc may unmap the block
-            call_resumes(call);
-            REAL(free)(pointer);
-        }
+        if (pointer)
+            deallocate_own(call, pointer);
         return;
     }
     struct thread *self = call->self ? thread_enter() : NULL;
@@ -58,23 +95,40 @@ static void *fail_with(int error) {
     return NULL;
 }
 
-// The copy is not logged as a read, which would order the free after the very uses it endangers.
+static bool grow_in_place(const struct call *call, void *old, size_t old_size, size_t size) {
+    if (heap_holds((uintptr_t)old))
+        return fresh_grow_in_place(old, size);
+    return size >= old_size && old_size > LARGEST_SMALL_BLOCK &&
+           size <= REAL(malloc_usable_size)(old) &&
+           ledger_add(&(struct block){(uintptr_t)old, size, call->site,
+                                      .alloc_thread = call->self ? call->self->id : 0,
+                                      .kind = BLOCK_REUSABLE});
+}
+
+// The allocator's own realloc would free before that could be logged. The copy is not logged as a
+// read, which would order the free after the very uses that it endangers.
 static void *reallocate(const struct call *call, void *old, size_t size) {
+    size_t old_size;
     if (!old)
         return allocate(call, size, 0);
-    if (!heap_holds((uintptr_t)old)) {
-        call_blocks(call);
-        call_resumes(call);
-        return REAL(realloc)(old, size);
+    if (!find_size(old, &old_size)) {
+        if (reuses_heap()) {
+            old_size = REAL(malloc_usable_size)(old);
+        } else {
+            call_blocks(call);
+            call_resumes(call);
+            return REAL(realloc)(old, size);
+        }
     }
-    if (size && fresh_grow_in_place(old, size))
+    if (size && grow_in_place(call, old, old_size, size))
         return old;
-    size_t old_size = fresh_size(old), kept = size < old_size ? size : old_size;
-    void *moved = size ? allocate_fresh(call, size, 0, size > old_size) : NULL;
-    if (size && !moved && !(moved = REAL(malloc)(size)))
+    bool grows = size > old_size && size > LARGEST_SMALL_BLOCK && size < SIZE_MAX / 2;
+    void *moved = size ? allocate_fresh(call, size, 0, grows) : NULL;
+    if (size && !moved &&
+        !(moved = allocate_own(call, size, grows ? size + size / 4 : size, 0, false)))
         return NULL;
-    if (kept)
-        REAL(memcpy)(moved, old, kept);
+    if (size)
+        REAL(memcpy)(moved, old, size < old_size ? size : old_size);
     deallocate(call, old);
     return moved;
 }
@@ -97,7 +151,7 @@ EXPORT void *calloc(size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &total))
         return fail_with(ENOMEM);
     void *pointer = allocate_fresh(&call, total, 0, false);
-    return pointer ? pointer : REAL(calloc)(count, size);
+    return pointer ? pointer : allocate_own(&call, total, total, 0, true);
 }
 
 EXPORT void *realloc(void *pointer, size_t size) {
@@ -153,5 +207,6 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
 }
 
 EXPORT size_t malloc_usable_size(void *pointer) {
-    return heap_holds((uintptr_t)pointer) ? fresh_size(pointer) : REAL(malloc_usable_size)(pointer);
+    size_t size;
+    return find_size(pointer, &size) ? size : REAL(malloc_usable_size)(pointer);
 }

@@ -42,11 +42,27 @@ static int64_t id_of(pthread_t thread) {
     return handle->thread == thread ? (int64_t)handle->id : -1;
 }
 
+// A pointer that is a thread's argument has an origin too, so it is logged as if it went through
+// memory.
+static void log_argument(struct thread *self, enum event_kind kind, const struct thread *child,
+                         void *argument) {
+    if (!(process.options & SPOOL_REUSE_HEAP))
+        return;
+    struct event event =
+        event_at(kind, 0, (uintptr_t)&child->argument, WORD_SIZE, (uintptr_t)argument);
+    event.flags = FLAG_VALUE | FLAG_ECHO;
+    log_event(self, event);
+}
+
 static void *run_thread(void *record) {
     struct thread *self = record;
     while (!self->published)
         SYS(futex, &self->published, FUTEX_WAIT_PRIVATE, 0, NULL);
     thread_begin(self);
+    if (thread_enter()) {
+        log_argument(self, EVENT_READ, self, self->argument);
+        thread_leave(self);
+    }
     return self->routine(self->argument);
 }
 
@@ -58,6 +74,8 @@ static int create(struct call call, pthread_t *handle, const pthread_attr_t *att
     if (self) {
         access_settle(self);
         child = thread_prepare_child(self, call.site);
+        if (child)
+            log_argument(self, EVENT_WRITE, child, argument);
         steer_start_supervisor();
         thread_leave(self);
     }

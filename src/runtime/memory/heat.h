@@ -28,4 +28,10 @@ static inline bool heat_is_cold(struct thread *self, uintptr_t code) {
     return true;
 }
 
+// The same for a process of one thread, with a count that leaves the code cold for later.
+static inline bool heat_is_cold_alone(struct thread *self, uintptr_t code) {
+    uint8_t *heat = &self->heat[(code / OFFSET_UNIT + HEAT_SLOTS / 2) % HEAT_SLOTS];
+    return *heat < COLD_IN_THREAD && ++*heat;
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/memory/readers.h"
 
+#include "runtime/core/buckets.h"
+
 enum {
     MAX_SHEETS = 1 << 22,
     BATCH = 15,
@@ -7,8 +9,7 @@ enum {
     MOST_READERS = 64, // so that a search stays short however many threads have come and gone
 };
 
-// A bucket holds the first sheet of a list, times two, plus one while it is locked.
-static _Atomic uint32_t *buckets;
+static bucket *buckets;
 static struct sheet *sheets;
 static uint32_t sheet_limit;
 static _Atomic uint32_t sheets_used = 1; // sheet 0 stands for none
@@ -26,21 +27,9 @@ void readers_after_fork(void) {
     sys_discard((void *)buckets, BUCKETS * sizeof *buckets);
 }
 
-static _Atomic uint32_t *bucket_of(uintptr_t word) {
+static bucket *bucket_of(uintptr_t word) {
     uintptr_t number = word / SHEET_REACH;
     return &buckets[(number + number / BUCKETS * 0x9e37) % BUCKETS];
-}
-
-static uint32_t lock_list(uintptr_t word) {
-    uint32_t head;
-    for (unsigned turn = 0;
-         (head = atomic_fetch_or_explicit(bucket_of(word), 1, memory_order_acquire)) & 1; turn++)
-        sys_relax(turn);
-    return head / 2;
-}
-
-static void unlock_list(uintptr_t word, uint32_t list) {
-    atomic_store_explicit(bucket_of(word), list * 2, memory_order_release);
 }
 
 static bool covers(const struct sheet *sheet, uintptr_t word) {
@@ -56,9 +45,9 @@ static struct sheet *find(uintptr_t key, uint32_t list) {
 struct cell *reader_find(struct thread *self, uintptr_t word) {
     struct sheet *sheet = sheet_cached(self, word);
     if (!sheet) {
-        uint32_t list = lock_list(word);
+        uint32_t list = bucket_lock(bucket_of(word));
         sheet = *sheet_cache_entry(self, word) = find(sheet_key(self->tag, word), list);
-        unlock_list(word, list);
+        bucket_unlock(bucket_of(word), list);
     }
     return sheet ? sheet_stamp(sheet, word) : NULL;
 }
@@ -125,7 +114,7 @@ static void make_room(struct thread *self, uintptr_t word, uint32_t *list, reade
 
 void readers_add(struct thread *self, uintptr_t word, struct stamp stamp, reader_visitor *visit) {
     uintptr_t key = sheet_key(tag_in_mode(stamp.tag, MODE_WRITE), word);
-    uint32_t list = lock_list(word);
+    uint32_t list = bucket_lock(bucket_of(word));
     struct sheet *sheet = find(key, list);
     if (!sheet) {
         make_room(self, word, &list, visit);
@@ -137,13 +126,13 @@ void readers_add(struct thread *self, uintptr_t word, struct stamp stamp, reader
     } else {
         visit(self, word, stamp, false);
     }
-    unlock_list(word, list);
+    bucket_unlock(bucket_of(word), list);
     if (key == sheet_key(self->tag, word))
         *sheet_cache_entry(self, word) = sheet;
 }
 
 void readers_remove(struct thread *self, uintptr_t word, reader_visitor *visit, bool overwriting) {
-    uint32_t list = lock_list(word);
+    uint32_t list = bucket_lock(bucket_of(word));
     for (uint32_t *link = &list; *link;) {
         struct sheet *sheet = &sheets[*link];
         if (covers(sheet, word))
@@ -153,5 +142,5 @@ void readers_remove(struct thread *self, uintptr_t word, reader_visitor *visit, 
         else
             drop_sheet(link);
     }
-    unlock_list(word, list);
+    bucket_unlock(bucket_of(word), list);
 }

@@ -13,8 +13,6 @@ enum {
     // cells stay resident for the next.
     MAX_WARM = 128,
     MAX_COLD = 1 << 20,
-    // About a second. By then the holder has jumped out of a signal handler, or was lost in a fork.
-    ABANDONED_AFTER_TURNS = 10000,
 };
 
 struct shadow shadow;

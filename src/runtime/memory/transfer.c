@@ -65,6 +65,10 @@ static struct event *log_access(struct thread *self, const struct access *access
     struct event event = event_at(EVENT_READ, access->site, start, end - start, access->before);
     event.flags = access->flags | (access->cold ? 0 : FLAG_SPAN) |
                   (start >= self->stack_low && start < self->stack_high ? FLAG_STACK : 0);
+    if (!access->writes && access->cold && access->flags & FLAG_VALUE &&
+        process.options & SPOOL_REUSE_HEAP && tag_is_owned(run->old.tag) && run->old.write_time &&
+        stamp_is_blank(run->old))
+        log_event(self, event_at(EVENT_PRIOR, 0, start, end - start, access->before));
     if (!access->writes)
         return log_event(self, event);
     if (access->reads)

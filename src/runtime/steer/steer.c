@@ -1,5 +1,6 @@
 #include "runtime/steer/steer.h"
 
+#include "runtime/core/fault.h"
 #include "runtime/core/log.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
@@ -7,9 +8,10 @@
 #include "runtime/memory/access.h"
 #include "runtime/steer/hold.h"
 #include "runtime/steer/supervisor.h"
+#include "runtime/steer/targets.h"
 
 // A thread that has logged a point and is not heard of again is taken to have carried it out.
-enum { PASSED_AFTER_MICROSECONDS = 2000, FILTER_BITS = 4096 };
+enum { PASSED_AFTER_MICROSECONDS = 2000, FILTER_BITS = 4096, QUARANTINE_BYTES = 1 << 30 };
 
 struct progress {
     uint32_t count; // only the point's own thread changes it
@@ -150,7 +152,8 @@ static void trap_user(struct thread *self, uintptr_t block) {
 }
 
 static bool find_target(uintptr_t address, struct block *block) {
-    return block_find(address, block) && !block->free_site && block->alloc_site == plan->trap.alloc;
+    return targets_find_live(address, block) || (block_find(address, block) && !block->free_site &&
+                                                 block->alloc_site == plan->trap.alloc);
 }
 
 static void spring_trap(struct thread *self, enum event_kind kind, site_id site,
@@ -175,14 +178,46 @@ static void spring_trap(struct thread *self, enum event_kind kind, site_id site,
 void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address) {
     if (!*filter_for(site) || !process.threaded)
         return;
+    // A thread that waits here has its pointer already. If the block is freed meanwhile, the use is
+    // a fault even though the memory may be another block's by then.
+    struct block block;
+    bool is_use = site == plan->trap.use;
+    uint32_t mark = targets_mark();
+    mark = is_use && targets_find_live(address, &block) ? mark : UINT32_MAX;
     keep_orders(self, kind, site);
-    if (plan->trap.use)
+    if (plan->trap.use && !(is_use && targets_find_freed(address, mark, &block)))
         spring_trap(self, kind, site, address);
+    if (is_use && targets_find_freed(address, mark, &block))
+        fault_report_on(self, FAULT_USE_AFTER_FREE, site, address, 1, kind == EVENT_WRITE, &block);
 }
 
-void steer_freed(const struct block *block, site_id site) {
-    if (site == plan->trap.free && block->alloc_site == plan->trap.alloc)
-        state.frees++;
+static bool never(const struct hold_goal *goal) {
+    (void)goal;
+    return false;
+}
+
+// A pool cannot be kept from reusing a piece, only delayed.
+void steer_allocated(struct thread *self, const struct block *block) {
+    if (!active || !plan->trap.use)
+        return;
+    if (self && process.threaded && block->kind == BLOCK_PIECE && targets_are_under(block, false))
+        hold_thread(self, (struct hold_goal){.rank = RANK_FREE, never});
+    targets_are_under(block, true);
+    if (block->alloc_site == plan->trap.alloc)
+        targets_add(block);
+}
+
+bool steer_freed(const struct block *block) {
+    static _Atomic size_t quarantined;
+    if (!active || !plan->trap.use || block->alloc_site != plan->trap.alloc)
+        return false;
+    bool is_kept =
+        block->kind == BLOCK_MAPPING ||
+        (block->kind == BLOCK_REUSABLE && (quarantined += block->size) <= QUARANTINE_BYTES);
+    if (is_kept || block->kind == BLOCK_PIECE)
+        targets_free(block);
+    state.frees += block->free_site == plan->trap.free;
+    return is_kept;
 }
 
 static bool is_alone(const struct hold_goal *goal) {

@@ -21,7 +21,11 @@ void steer_before(struct thread *self, enum event_kind kind, site_id site, uintp
 void steer_count(struct thread *self, const struct event *event);
 void steer_passed(struct thread *self);
 
-void steer_freed(const struct block *block, site_id site);
+// For a block that is not fresh, which may be held up if it takes a target's place. `self` may be
+// NULL.
+void steer_allocated(struct thread *self, const struct block *block);
+// Returns whether the block is to stay in quarantine.
+bool steer_freed(const struct block *block);
 
 // Gives a thread that was held the time to reach its use before the process ends.
 void steer_before_exit(void);

@@ -17,7 +17,7 @@ static void count_tiers(const GArray *events, GHashTable *real) {
     for (const struct op *op = model->ops; op < model->ops + model->op_count; op++) {
         if (op->kind != OP_USE)
             continue;
-        struct candidate candidate = {op->node, model_block(model, op->object)->free_node};
+        struct candidate candidate = {op->node, model_block(model, op->object)->free_node, 0};
         g_autoptr(GArray) schedule = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         enum verdict verdict = decide_cheaply(model, candidate, schedule);
         bool is_real =

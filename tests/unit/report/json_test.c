@@ -15,7 +15,7 @@ static struct report *rich_report(void) {
     for (int twice = 0; twice < 2; twice++)
         report_add_incident(report, bug->evidence.process, &(struct incident){0, stuck},
                             bug->prediction.steps, bug->evidence.process);
-    *report_stats(report) = (struct report_stats){9, 2, 3, 4, true, true};
+    *report_stats(report) = (struct report_stats){9, 2, 7, 3, 4, true, true};
     return report;
 }
 

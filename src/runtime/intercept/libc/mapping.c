@@ -1,5 +1,8 @@
-// Calls that take memory away. The thread's last access may have been to it, and is sampled first.
+// Calls that map memory or take it away. The thread's last access may have been to it, and is
+// sampled first.
 #include "runtime/core/module.h"
+#include "runtime/core/process.h"
+#include "runtime/heap/reused.h"
 #include "runtime/intercept/libc/row.h"
 #include "runtime/memory/watch.h"
 
@@ -10,17 +13,62 @@
 
 #define RANGE void *start, size_t size
 
+// Ends the anonymous mappings in a range, as frees if there is a site. False for a quarantine.
+static bool end_mappings(const struct call *call, site_id site, RANGE) {
+    struct thread *self = call->self ? thread_enter() : NULL;
+    if (!self)
+        return true;
+    bool may_go = reused_unmap(self, site, (uintptr_t)start, size);
+    thread_leave(self);
+    return may_go;
+}
+
+static void begin_mapping(const struct call *call, RANGE, bool is_anonymous) {
+    struct thread *self = call->self && is_anonymous ? thread_enter() : NULL;
+    if (self) {
+        reused_begin(self, BLOCK_MAPPING, call->site, call->code, (uintptr_t)start,
+                     align_up(size, PAGE_BYTES));
+        thread_leave(self);
+    } else if (process.options & SPOOL_REUSE_HEAP) {
+        call_forgets(call, start, size); // the allocator may have left freed blocks here
+    }
+}
+
 // The kernel may give the range to any thread as soon as it is unmapped.
-BLOCKING(int, munmap, (RANGE), (start, size),
-         WHEN((uintptr_t)start % PAGE_BYTES == 0, call_forgets(&call, start, size)), NOTHING)
+EXPORT int munmap(RANGE) {
+    struct call call = CALL();
+    if (!call.self || (uintptr_t)start % PAGE_BYTES)
+        return REAL(munmap)(start, size);
+    settle(&call);
+    call_steers(&call, EVENT_FREE, start);
+    bool may_go = end_mappings(&call, call.site, start, size);
+    call_forgets(&call, start, size);
+    if (may_go)
+        return REAL(munmap)(start, size);
+    SYS(mmap, start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+        0);
+    return 0;
+}
+
 BLOCKING(int, mprotect, (RANGE, int access), (start, size, access),
          WHEN(!(access & PROT_READ), watch_forget_all()), NOTHING)
 BLOCKING(int, madvise, (RANGE, int advice), (start, size, advice), NOTHING, NOTHING)
 BLOCKING(int, shmdt, (const void *start), (start), NOTHING, NOTHING)
 
+static void mapped(const struct call *call, RANGE, int flags) {
+    if (start == MAP_FAILED)
+        return;
+    // A fixed mapping only changes pages that the program holds on to.
+    if (!(flags & MAP_FIXED)) {
+        end_mappings(call, 0, start, size);
+        begin_mapping(call, start, size, flags & MAP_ANONYMOUS);
+    }
+}
+
 #define MAP(name)                                                                                  \
     BLOCKING(void *, name, (RANGE, int access, int flags, int file, off_t offset),                 \
-             (start, size, access, flags, file, offset), NOTHING, NOTHING)
+             (start, size, access, flags, file, offset), NOTHING,                                  \
+             mapped(&call, result, size, flags))
 
 MAP(mmap)
 MAP(mmap64)
@@ -32,7 +80,19 @@ EXPORT void *mremap(RANGE, size_t new_size, int flags, ...) {
     void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(list, void *) : NULL;
     va_end(list);
     settle(&call);
-    return REAL(mremap)(start, size, new_size, flags, target);
+    call_steers(&call, EVENT_FREE, start);
+    char *moved = REAL(mremap)(start, size, new_size, flags, target);
+    if (moved == MAP_FAILED || flags & MREMAP_DONTUNMAP || !call.self)
+        return moved;
+    bool is_anonymous = reused_is_mapped((uintptr_t)start);
+    size = align_up(size, PAGE_BYTES);
+    new_size = align_up(new_size, PAGE_BYTES);
+    size_t kept = moved == start ? smaller(size, new_size) : 0;
+    if (size > kept)
+        end_mappings(&call, call.site, (char *)start + kept, size - kept);
+    if (new_size > kept)
+        begin_mapping(&call, moved + kept, new_size - kept, is_anonymous);
+    return moved;
 }
 
 // Its destructors may add to what is watched. Another module may come to the same addresses.

@@ -1,0 +1,213 @@
+#include "predict/reuse/origins.h"
+
+#include "predict/explain/explain.h"
+#include "predict/word_map.h"
+
+enum {
+    LIVES_KEPT = 1 << 16,
+    POINTERS_KEPT = 8, // by each thread
+    // Freed blocks are found through a map of lines, each of which knows the last few over it.
+    LINE_SIZE = 64,
+    LIVES_IN_LINE = 6,
+    MAPPED_SIZE = 1 << 16, // of one block
+};
+
+struct life {
+    struct action alloc, free;
+    struct action reuse; // of the first block to take its place; `recorded` is 0 until then
+};
+
+struct line {
+    uint32_t lives[LIVES_IN_LINE]; // serial numbers from 1, the latest first
+};
+
+// `born` is a position at which the value was already about, so it names no later block.
+struct pointer {
+    uint64_t value;
+    uint32_t born;
+};
+
+struct knowledge {
+    struct pointer pointers[POINTERS_KEPT];
+    uint32_t count;
+};
+
+struct origins {
+    struct analysis *analysis;
+    struct sieve *sieve;
+    struct life *lives;
+    uint32_t life_count;
+    struct word_map *lines, *pointers;
+    GHashTable *threads;  // -> struct knowledge
+    GHashTable *reported; // sites of uses
+    struct event alloc, prior;
+};
+
+struct origins *origins_new(struct analysis *analysis, struct sieve *sieve) {
+    struct origins *origins = g_new(struct origins, 1);
+    *origins = (struct origins){analysis,
+                                sieve,
+                                g_new(struct life, LIVES_KEPT),
+                                .lines = word_map_new(sizeof(struct line)),
+                                .pointers = word_map_new(sizeof(struct pointer)),
+                                .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                .reported = g_hash_table_new(NULL, NULL)};
+    return origins;
+}
+
+void origins_free(struct origins *origins) {
+    g_free(origins->lives);
+    word_map_free(origins->lines);
+    word_map_free(origins->pointers);
+    g_hash_table_unref(origins->threads);
+    g_hash_table_unref(origins->reported);
+    g_free(origins);
+}
+
+static struct line *line_at(struct origins *origins, uint64_t address) {
+    return word_map_at(origins->lines, address / LINE_SIZE * WORD_SIZE);
+}
+
+static bool overlaps(const struct action *block, uint64_t address, uint64_t size) {
+    return address - block->address < MAX(block->size, 1) || block->address - address < size;
+}
+
+// NULL unless the line's Nth life is still on record and overlaps the range.
+static struct life *life_over(struct origins *origins, const struct line *line, int nth,
+                              uint64_t address, uint64_t size) {
+    uint32_t serial = line->lives[nth];
+    struct life *life = &origins->lives[serial % LIVES_KEPT];
+    return serial && origins->life_count - serial < LIVES_KEPT &&
+                   overlaps(&life->free, address, size)
+               ? life
+               : NULL;
+}
+
+#define FOR_EACH_LINE(offset, event)                                                               \
+    for (uint64_t offset = 0;                                                                      \
+         offset < MIN((event)->address % LINE_SIZE + (event)->size, MAPPED_SIZE);                  \
+         offset += LINE_SIZE)
+
+static struct knowledge *knowledge_of(struct origins *origins, uint32_t thread) {
+    struct knowledge *knowledge = g_hash_table_lookup(origins->threads, GUINT_TO_POINTER(thread));
+    if (!knowledge)
+        g_hash_table_insert(origins->threads, GUINT_TO_POINTER(thread),
+                            knowledge = g_new0(struct knowledge, 1));
+    return knowledge;
+}
+
+static void learn(struct origins *origins, uint32_t thread, struct pointer pointer) {
+    struct knowledge *knowledge = knowledge_of(origins, thread);
+    knowledge->pointers[knowledge->count++ % POINTERS_KEPT] = pointer;
+}
+
+// The latest pointer that the thread has had into either of two blocks; NULL if there is none.
+static const struct pointer *latest_into(struct origins *origins, uint32_t thread,
+                                         const struct action *one, const struct action *other) {
+    const struct knowledge *knowledge = knowledge_of(origins, thread);
+    for (uint32_t i = knowledge->count; i-- && knowledge->count - i <= POINTERS_KEPT;) {
+        const struct pointer *pointer = &knowledge->pointers[i % POINTERS_KEPT];
+        if (overlaps(one, pointer->value, 1) || overlaps(other, pointer->value, 1))
+            return pointer;
+    }
+    return NULL;
+}
+
+static void end_life(struct origins *origins, const struct event *event) {
+    struct life *life = &origins->lives[++origins->life_count % LIVES_KEPT];
+    *life =
+        (struct life){.alloc = block_allocation(&origins->alloc, event), .free = action_of(event)};
+    FOR_EACH_LINE (offset, event) {
+        struct line *line = line_at(origins, event->address + offset);
+        for (int i = LIVES_IN_LINE; --i;)
+            line->lives[i] = line->lives[i - 1];
+        line->lives[0] = origins->life_count;
+    }
+}
+
+static void begin_life(struct origins *origins, const struct event *event) {
+    FOR_EACH_LINE (offset, event)
+        for (int i = 0; i < LIVES_IN_LINE; i++) {
+            struct life *life = life_over(origins, line_at(origins, event->address + offset), i,
+                                          event->address, event->size);
+            if (life && !life->reuse.recorded)
+                life->reuse = action_of(event);
+        }
+    learn(origins, event->thread,
+          (struct pointer){event->address, position_of(event->time, PHASE_STEP)});
+}
+
+static void judge_use(struct origins *origins, const struct event *use) {
+    const struct line *line = line_at(origins, use->address);
+    const struct life *latest = NULL, *named = NULL;
+    const struct pointer *pointer = NULL;
+    for (int i = 0; i < LIVES_IN_LINE; i++) {
+        const struct life *life = life_over(origins, line, i, use->address, 1);
+        if (!life || !life->reuse.recorded)
+            continue;
+        latest = latest ? latest : life;
+        const struct pointer *held = latest_into(origins, use->thread, &life->free, &latest->reuse);
+        pointer = held ? held : pointer;
+        if (held && held->born < life->free.recorded && overlaps(&life->free, held->value, 1))
+            named = life;
+    }
+    origins->analysis->unknown_origins += latest && !pointer;
+    if (named && g_hash_table_add(origins->reported, (void *)event_site(use)))
+        g_ptr_array_add(origins->analysis->predictions,
+                        explain_stale(named->alloc, named->free, &named->reuse, action_of(use)));
+    else if (latest && !named && origins->sieve)
+        sieve_check_gap(origins->sieve, &latest->free, &latest->reuse, use);
+}
+
+static void ignore(void *state, void *entry) {
+    (void)state, (void)entry;
+}
+
+static void forget_pointers(struct origins *origins, const struct event *event) {
+    word_map_visit(origins->pointers, event->address, event->size, true, ignore, NULL);
+}
+
+static void move_pointer(struct origins *origins, const struct event *event) {
+    struct pointer *stored = word_map_at(origins->pointers, event->address);
+    struct pointer now = {event->value, position_of(event->time, PHASE_STEP)};
+    if (event->kind == EVENT_WRITE) {
+        struct action target = {.address = event->value};
+        const struct pointer *copied = latest_into(origins, event->thread, &target, &target);
+        *stored = copied ? *copied : now;
+        return;
+    }
+    if (origins->prior.time == event->time && origins->prior.address == event->address)
+        now.born = 1;
+    if (stored->value != event->value || !stored->born)
+        *stored = now;
+    learn(origins, event->thread, *stored);
+}
+
+static void add_access(struct origins *origins, const struct event *event) {
+    bool is_cold = !(event->flags & FLAG_SPAN), has_value = event->flags & FLAG_VALUE;
+    if (is_cold && event_is_use(event))
+        judge_use(origins, event);
+    if (is_cold && has_value && event->size == WORD_SIZE)
+        move_pointer(origins, event);
+    else if (event->kind == EVENT_WRITE)
+        forget_pointers(origins, event);
+    // The thread may have come by any pointer, or go on to, unseen.
+    if (!is_cold || (event->kind == EVENT_READ && !has_value && event->size >= WORD_SIZE))
+        knowledge_of(origins, event->thread)->count = 0;
+}
+
+void origins_add(struct origins *origins, const struct event *event) {
+    if (event->kind == EVENT_READ || event->kind == EVENT_WRITE)
+        add_access(origins, event);
+    else if (event->kind == EVENT_ALLOC)
+        origins->alloc = *event;
+    else if (event->kind == EVENT_PRIOR)
+        origins->prior = *event;
+    else if (event->kind == EVENT_FREE && event->flags & FLAG_REUSABLE)
+        end_life(origins, event);
+    else if (event->kind == EVENT_REUSE && event->flags & FLAG_REUSABLE)
+        begin_life(origins, event);
+    if (event->kind == EVENT_FREE || event->kind == EVENT_FORGET || event->kind == EVENT_REUSE ||
+        (event->kind == EVENT_SUMMARY && summary_last_write(event)))
+        forget_pointers(origins, event);
+}
