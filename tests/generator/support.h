@@ -201,13 +201,19 @@ static inline __attribute__((always_inline)) void retire(bool is_planted, struct
     free(block);
 }
 
+// Its frame tells whether the trace has the planted use.
+static inline __attribute__((always_inline)) void use_late(int kind, struct block *block,
+                                                           int worker) {
+    use(kind, block, worker);
+}
+
 // Uses a block and then ends the safeguard; or, as the bug, the other way round.
 #define USE_THEN(is_bug, kind, block, worker, end_safeguard)                                       \
     do {                                                                                           \
         if (is_bug) {                                                                              \
             gap_set(GAP_OPEN);                                                                     \
             end_safeguard;                                                                         \
-            use(kind, block, worker);                                                              \
+            use_late(kind, block, worker);                                                         \
             gap_set(GAP_PASSED);                                                                   \
         } else {                                                                                   \
             use(kind, block, worker);                                                              \

@@ -44,6 +44,11 @@ def outcome_of(scenario: Scenario, report: dict[str, Any], output: str) -> str:
     return "missed" if scenario.bug else "clean"
 
 
+def cause_of_miss(trace: Path) -> str:
+    dump = subprocess.run(["ufo", "dump", trace], capture_output=True, check=True).stdout
+    return "ordered in the trace" if b'"use_late"' in dump else "filtered out"
+
+
 def check(scenario: Scenario, binary: Path, options: list[str]) -> str:
     trace, report = binary.with_suffix(".trace"), binary.with_suffix(".json")
     command = ["ufo", "run", "-j1", "-o", str(trace), "--json", str(report), *options, "--"]
@@ -59,7 +64,7 @@ def check(scenario: Scenario, binary: Path, options: list[str]) -> str:
         outcome = outcome_of(scenario, json.loads(report.read_text()), result.stdout)
         if outcome not in BY_CHANCE:
             break
-    return outcome
+    return f"missed, {cause_of_miss(trace)}" if outcome == "missed" else outcome
 
 
 def check_batch(scenarios: list[Scenario], options: list[str], keep: Path | None) -> list[str]:

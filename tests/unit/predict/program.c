@@ -44,7 +44,9 @@ static struct event access_of(struct author *author, enum event_kind kind, uint6
 }
 
 static void store(struct author *author, uint64_t word, uint64_t value) {
-    append(author, DO_EVENT, access_of(author, EVENT_WRITE, word, value));
+    struct event event = access_of(author, EVENT_WRITE, word, value);
+    event.flags |= below(author, 2) ? FLAG_ATOMIC : 0;
+    append(author, DO_EVENT, event);
 }
 
 static unsigned load(struct author *author, enum instruction_kind kind, uint64_t word,
@@ -176,6 +178,17 @@ static void by_count(struct author *author, const struct safeguard *guard) {
     load(author, DO_AWAIT, count, 0);
 }
 
+static void by_hazard(struct author *author, const struct safeguard *guard) {
+    for (unsigned left = 1 + below(author, 2); left; left--) {
+        store(author, guard->word, 1);
+        use(author);
+        store(author, guard->word, 0);
+    }
+    turn(author, guard);
+    load(author, DO_AWAIT, guard->word, 1);
+    load(author, DO_AWAIT, guard->word, 0);
+}
+
 static void by_semaphore(struct author *author, const struct safeguard *guard) {
     uint64_t semaphore = pick(author, SEMAPHORE);
     use(author);
@@ -225,8 +238,8 @@ static void by_failed_try(struct author *author, const struct safeguard *guard) 
 
 static void write_block(struct author *author) {
     static void (*const safeguards[])(struct author *, const struct safeguard *) = {
-        by_flag,      by_locked_flag, by_closing, by_closing, by_closing,   by_count,
-        by_semaphore, by_condition,   by_channel, by_baton,   by_failed_try};
+        by_flag,  by_locked_flag, by_closing,   by_closing, by_closing, by_hazard,
+        by_count, by_semaphore,   by_condition, by_channel, by_baton,   by_failed_try};
     struct program *program = &author->program;
     unsigned freer = below(author, program->threads);
     unsigned usual = below(author, G_N_ELEMENTS(safeguards));
