@@ -255,11 +255,9 @@ static void write_block(struct author *author) {
             noise(author);
     }
     author->code = program->code[freer];
-    if (!below(author, 8))
-        append(
-            author, DO_EVENT,
-            (struct event){EVENT_JOIN, .value = (freer + 1 + below(author, program->threads - 1)) %
-                                                program->threads});
+    unsigned joined = below(author, 6 * MOST_THREADS);
+    if (joined < program->threads && joined != freer)
+        append(author, DO_EVENT, (struct event){EVENT_JOIN, .value = joined});
     append(author, DO_EVENT,
            (struct event){EVENT_FREE, .address = author->block, .size = BLOCK_SIZE});
     some_noise(author);
