@@ -11,6 +11,7 @@ struct conflict_search {
     const struct model *model;
     GArray *conflicts;
     GHashTable *latest; // two threads -> the latest node of one that the other follows, + 1
+    const struct op **older_reads; // by operation: the read before it since the last change
 };
 
 static void add_conflict(struct conflict_search *search, const struct op *first, const struct op *then) {
@@ -31,18 +32,23 @@ static void note_op(struct conflict_search *search, struct recent *recent, const
     if (op->kind == OP_READ || op->kind == OP_WRITE || op->kind == OP_LOCK || op->kind == OP_TAKE ||
         op->kind == OP_BUSY)
         add_conflict(search, recent->change, op);
-    if (op->kind == OP_WRITE || op->kind == OP_UNLOCK)
-        add_conflict(search, recent->read, op);
-    if (op->kind == OP_READ || op->kind == OP_BUSY)
+    if (op->kind == OP_READ || op->kind == OP_BUSY) {
+        search->older_reads[op - search->model->ops] = recent->read;
         recent->read = op;
-    else
-        *recent = (struct recent){op, NULL};
+        return;
+    }
+    for (const struct op *read = recent->read; read && (op->kind == OP_WRITE || op->kind == OP_UNLOCK);
+         read = search->older_reads[read - search->model->ops])
+        add_conflict(search, read, op);
+    *recent = (struct recent){op, NULL};
 }
 
 GArray *conflicts_of(const struct model *model, const GArray *schedule) {
     g_autofree struct recent *objects = g_new0(struct recent, model->object_count);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-    struct conflict_search search = {model, g_array_new(FALSE, FALSE, sizeof(struct conflict)), latest};
+    g_autofree const struct op **older_reads = g_new(const struct op *, model->op_count);
+    struct conflict_search search = {model, g_array_new(FALSE, FALSE, sizeof(struct conflict)), latest,
+                                     older_reads};
     for (unsigned i = 0; i + 1 < schedule->len; i++)
         FOR_EACH_OP(op, model, g_array_index(schedule, uint32_t, i))
             if (op->object != NONE && op->kind != OP_DEAD)
