@@ -281,7 +281,7 @@ struct program program_new(GRand *random) {
     author.program.threads = 2 + below(&author, MOST_THREADS - 1);
     author.mixes_sizes = !below(&author, 4);
     author.favourite = VARIABLE + below(&author, CONDITION);
-    for (unsigned thread = 0; thread < author.program.threads; thread++)
+    for (unsigned thread = 0; thread < MOST_THREADS; thread++)
         author.program.code[thread] = g_array_new(FALSE, FALSE, sizeof(struct instruction));
     write_start(&author);
     for (unsigned left = 1 + below(&author, MOST_BLOCKS); left; left--, author.block += AREA)
@@ -290,6 +290,6 @@ struct program program_new(GRand *random) {
 }
 
 void program_free(struct program *program) {
-    for (unsigned thread = 0; thread < program->threads; thread++)
+    for (unsigned thread = 0; thread < MOST_THREADS; thread++)
         g_array_unref(program->code[thread]);
 }
