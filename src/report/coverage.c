@@ -45,7 +45,7 @@ static void count_process(struct coverage *coverage, const struct process *proce
     for (guint i = 0; process->modules && i < process->modules->len; i++) {
         const struct module *module = &g_array_index(process->modules, struct module, i);
         if (!(module->flags & (MODULE_INSTRUMENTED | MODULE_RUNTIME | MODULE_SYSTEM)))
-            add_sorted(coverage->uninstrumented, g_intern_string(module->path));
+            add_sorted(coverage->uninstrumented, intern(module->path));
     }
 }
 
@@ -62,10 +62,10 @@ static void hash_first_events(const struct process *process, GChecksum *hash) {
 
 void report_add_trace(struct report *report, const struct trace *trace) {
     struct coverage *coverage = coverage_new();
-    coverage->trace = g_intern_string(trace->path);
+    coverage->trace = intern(trace->path);
     coverage->finished = trace->finished;
     for (char **word = trace->command; word && *word; word++)
-        g_ptr_array_add(coverage->command, (char *)g_intern_string(*word));
+        g_ptr_array_add(coverage->command, (char *)intern(*word));
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     foreach(struct process, process, trace->processes) {
         count_process(coverage, process);

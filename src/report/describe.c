@@ -10,7 +10,7 @@ static const struct thread_origin *origin_of(const struct analysis *analysis, ui
 
 static const char *name_of(const struct analysis *analysis, uint32_t thread) {
     const struct thread_origin *origin = origin_of(analysis, thread);
-    return origin && *origin->name ? g_intern_string(origin->name) : NULL;
+    return origin && *origin->name ? intern(origin->name) : NULL;
 }
 
 static struct operation operation_of(const struct evidence *evidence, const struct action *action) {
@@ -166,10 +166,10 @@ static void set_scene(struct scene *scene, const struct evidence *evidence, stru
     const struct process *process = evidence->process;
     scene->process = process->index;
     scene->pid = process->pid;
-    scene->program = g_intern_string(process->program);
-    scene->folder = g_intern_string(process->folder);
+    scene->program = intern(process->program);
+    scene->folder = intern(process->folder);
     for (char **word = process->command; word && *word; word++)
-        g_ptr_array_add(scene->command, (char *)g_intern_string(*word));
+        g_ptr_array_add(scene->command, (char *)intern(*word));
     tell(scene, schedule, locks);
     foreach(struct move, move, scene->schedule) introduce(scene, evidence, move->thread);
 }

@@ -1,5 +1,7 @@
 #include "report/json_node.h"
 
+#include "report/intern.h"
+
 #include <inttypes.h>
 
 void node_reject(const struct node *node, const char *complaint) {
@@ -41,7 +43,7 @@ struct node node_item(const struct node *array, size_t index) {
 const char *node_string(struct node node) {
     if (node.value && !json_is_string(node.value))
         node_reject(&node, "is not a string");
-    return g_intern_string(json_string_value(node.value));
+    return intern(json_string_value(node.value));
 }
 
 uint64_t node_number(struct node node, uint64_t most) {

@@ -50,9 +50,7 @@ static void scene_free(struct scene *scene) {
 }
 
 const char *scene_thread_name(const struct scene *scene, uint32_t thread) {
-    foreach (struct thread, known, scene->threads)
-        if (known->number == thread)
-            return known->name;
+    foreach(struct thread, known, scene->threads) if (known->number == thread) return known->name;
     return NULL;
 }
 
@@ -131,10 +129,4 @@ void report_free(struct report *report) {
 
 struct report_stats *report_stats(struct report *report) {
     return &report->stats;
-}
-
-const char *intern_taken(char *text) {
-    const char *interned = g_intern_string(text);
-    g_free(text);
-    return interned;
 }

@@ -3,6 +3,7 @@
 #ifndef UFO_REPORT_MODEL_H
 #define UFO_REPORT_MODEL_H
 
+#include "report/intern.h"
 #include "report/report.h"
 #include "report/stack.h"
 
@@ -146,8 +147,5 @@ static inline bool finding_is_unconfirmed(const struct finding *finding) {
 const GArray *finding_stack(const struct finding *finding);
 
 const char *scene_thread_name(const struct scene *scene, uint32_t thread);
-
-// Frees a new string, and returns its interned copy.
-const char *intern_taken(char *text);
 
 #endif

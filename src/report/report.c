@@ -193,7 +193,7 @@ void report_set_stored(struct report *report, const struct report *stored) {
 }
 
 unsigned report_find(const struct report *report, const char *fingerprint) {
-    const struct finding *finding = find(report->findings, g_intern_string(fingerprint));
+    const struct finding *finding = find(report->findings, intern(fingerprint));
     return finding ? finding->number : 0;
 }
 

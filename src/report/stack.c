@@ -1,5 +1,7 @@
 #include "report/stack.h"
 
+#include "report/intern.h"
+
 #include <inttypes.h>
 
 GArray *stack_new(void) {
@@ -21,9 +23,9 @@ GArray *stack_at(const struct process *process, site_id site) {
     for (guint i = 0; i < frames->len; i++) {
         const struct frame *frame = &g_array_index(frames, struct frame, i);
         struct place place = {
-            .function = g_intern_string(frame->function),
-            .file = g_intern_string(frame->file),
-            .module = g_intern_string(frame->module),
+            .function = intern(frame->function),
+            .file = intern(frame->file),
+            .module = intern(frame->module),
             .line = frame->line,
             .anchor = frame->anchor,
             .address = frame->line ? 0 : frame->address,
