@@ -43,10 +43,13 @@ def build_all(options: argparse.Namespace) -> Commands:
     commands = {}
     for name in options.workloads:
         workload = STRESS[name] if name in STRESS else REAL[name](cache, options.scale)
+        programs = {}
         for variant in dict.fromkeys(["plain", *options.variants]):
             if name in REAL or not VARIANTS[variant].sanitizer:
-                program = build(workload, VARIANTS[variant], cache / variant / name)
-                commands[name, variant] = [str(program), *workload.arguments]
+                base = VARIANTS[variant].built_as or variant
+                if base not in programs:
+                    programs[base] = build(workload, VARIANTS[base], cache / base / name)
+                commands[name, variant] = [str(programs[base]), *workload.arguments]
     return commands
 
 

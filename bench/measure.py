@@ -54,6 +54,8 @@ def execute(command: list[str], folder: Path) -> Sample:
     if process.returncode:
         last_words = (folder / "stderr").read_text(errors="replace").strip()[-500:]
         sample.problem = f"exit {process.returncode}: {last_words}"
+    elif b"cannot be preloaded" in (folder / "stderr").read_bytes():
+        sample.problem = "the allocator is not installed, and the loader went on without it"
 
     peaks = folder / "peaks"
     if peaks.exists() and peaks.read_text():
@@ -80,23 +82,28 @@ def execute_with_report(subcommand: list[str], folder: Path) -> Sample:
     return sample
 
 
-def measure_ufo(program: list[str], folder: Path) -> dict[str, Sample]:
-    record = execute(["ufo", "record", "-o", "recorded", "--", *program], folder)
+def measure_ufo(program: list[str], heap: str, folder: Path) -> dict[str, Sample]:
+    arguments = ["--heap", heap, "--", *program]
+    record = execute(["ufo", "record", "-o", "recorded", *arguments], folder)
     files = [file for file in (folder / "recorded").rglob("*") if file.is_file()]
     record.trace_bytes = sum(file.stat().st_size for file in files)
     return {
         "record": record,
         "analyze": execute_with_report(["analyze", "-j1", "recorded"], folder),
-        "run": execute_with_report(["run", "--", *program], folder),
+        "run": execute_with_report(["run", *arguments], folder),
     }
 
 
 def measure(name: str, variant: Variant, command: list[str]) -> dict[str, Sample]:
     """The samples by row name: one, or for ufo one for each subcommand."""
+    if variant.allocator:
+        # After ufo's runtime, and for the program alone: ufo itself keeps its allocator.
+        preload = f'LD_PRELOAD="$LD_PRELOAD {variant.allocator}" exec "$@"'
+        command = ["sh", "-c", preload, "sh", *command]
     program = ["time", "--quiet", "--format=%M", "--append", "--output=peaks", *command]
     with tempfile.TemporaryDirectory(prefix="ufo-bench-") as scratch:
         if variant.ufo:
-            samples = measure_ufo(program, Path(scratch))
+            samples = measure_ufo(program, variant.heap, Path(scratch))
             return {f"{name} {step}": sample for step, sample in samples.items()}
         # Sanitizers cannot start under the address randomisation of recent kernels.
         launcher = ["setarch", "--addr-no-randomize"] if variant.sanitizer else []

@@ -1,11 +1,11 @@
-"""The ways to build a workload, and a cache of their object files."""
+"""The ways to build and run a workload, and a cache of their object files."""
 
 import hashlib
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workloads import Workload
@@ -17,6 +17,9 @@ class Variant:
     cxx: str
     sanitizer: str = ""
     ufo: bool = False
+    heap: str = "fresh"
+    allocator: str = ""  # a library to preload
+    built_as: str = ""  # the variant whose programs this one runs
 
     def compiler(self, cxx: bool) -> list[str]:
         real, wrapper = (self.cxx, "ufo-c++") if cxx else (self.cc, "ufo-cc")
@@ -34,6 +37,7 @@ class Variant:
         return version + subprocess.check_output(dry_run, stderr=subprocess.STDOUT, cwd="/")
 
 
+REUSE = Variant("gcc", "g++", ufo=True, heap="reuse", built_as="ufo-gcc")
 VARIANTS = {
     "plain": Variant("gcc", "g++"),
     "asan": Variant("gcc", "g++", "address"),
@@ -41,6 +45,8 @@ VARIANTS = {
     "tsan-clang": Variant("clang", "clang++", "thread"),
     "ufo-gcc": Variant("gcc", "g++", ufo=True),
     "ufo-clang": Variant("clang", "clang++", ufo=True),
+    "ufo-gcc-reuse": REUSE,
+    "ufo-gcc-jemalloc": replace(REUSE, allocator="libjemalloc.so.2"),
 }
 
 
