@@ -54,7 +54,10 @@ static void add_access(struct loader *loader, enum op_kind kind, uint32_t variab
                        const struct event *event, struct word *word, uint32_t bytes) {
     uint64_t generation = bytes == 0xff ? generation_named(loader, event, word) : 0;
     struct op *op = loader_op(loader, loader_step(loader, event), kind, variable);
-    op->flags = (event->flags & FLAG_VALUE ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
+    // Unlogged writes may follow the one that begins a span. If none did, a reader tells its value.
+    bool is_known =
+        event->flags & FLAG_VALUE && !(event->kind == EVENT_WRITE && event->flags & FLAG_SPAN);
+    op->flags = (is_known ? OP_KNOWN : 0) | (bytes == 0xff ? OP_POINTER : 0);
     op->value = event->flags & FLAG_VALUE ? value_of(event, bytes) | generation : 0;
 }
 
