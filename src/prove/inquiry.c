@@ -4,6 +4,18 @@
 #include "prove/recipe.h"
 #include "trace/folder.h"
 
+// Otherwise a fault that needs no steering, even a suppressed one, would hide all that come after
+// it.
+static void tolerate_observed(const struct inquiry *inquiry, struct plan *plan, site_id wanted) {
+    unsigned count = 0;
+    for (struct walk walk = {0};
+         count < PLAN_MAX_TOLERATED && run_next_prediction(&inquiry->first, &walk);) {
+        const struct prediction *fault = walk.evidence.prediction;
+        if (fault->happened && fault->kind != FAULT_NULL_DEREFERENCE && fault->use.site != wanted)
+            plan->tolerated[count++] = fault->use.site;
+    }
+}
+
 struct run *inquiry_rerun(struct inquiry *inquiry, const struct plan *plan,
                           const struct predict_options *predict, GError **error) {
     const struct trace *first = inquiry->first.trace;
@@ -12,6 +24,7 @@ struct run *inquiry_rerun(struct inquiry *inquiry, const struct plan *plan,
     g_autofree char *input = g_build_filename(first->path, INPUT_FILE, NULL);
     g_autofree char *folder = folder_for_run(first->path, inquiry->runs->len + 2, error);
     struct plan aimed = *plan;
+    tolerate_observed(inquiry, &aimed, plan->trap.use);
     if (g_hash_table_contains(inquiry->elusive, GSIZE_TO_POINTER(plan->process)))
         aimed.process = key_of_program(plan->process);
     struct launch launch = run_launch(first, inquiry->options, &aimed, input);
@@ -68,6 +81,7 @@ static struct clue new_clue(const struct inquiry *inquiry, const struct run *run
             clue.plan.trap = (struct plan_trap){prediction->alloc.site, prediction->use.site,
                                                 .free = prediction->free.site};
     }
+    tolerate_observed(inquiry, &clue.plan, prediction->use.site);
     clue.plan.hold_milliseconds = run_hold_milliseconds(inquiry->options);
     return clue;
 }

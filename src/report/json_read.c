@@ -76,7 +76,8 @@ static struct operation operation_in(const struct node *node) {
 }
 
 static struct operation *read_operation(struct node node) {
-    if (!node.value)
+    if (!node.value || (json_object_size(node.value) == 1 && json_object_get(node.value, "stack") &&
+                        !json_array_size(json_object_get(node.value, "stack"))))
         return NULL;
     struct operation operation = operation_in(&node);
     return g_memdup2(&operation, sizeof operation);

@@ -60,6 +60,12 @@ static json_t *use_value(const struct use *use) {
     return value;
 }
 
+// A block that is no longer known still has both members, with nothing in them.
+static json_t *block_value(const struct finding *finding, const struct operation *operation) {
+    return operation || finding->kind == FAULT_NULL_DEREFERENCE ? operation_value(operation)
+                                                                : json_pack("{s[]}", "stack");
+}
+
 static json_t *move_value(const struct move *move) {
     json_t *value = json_pack("{so so so sb ss* so}", "thread", count_value(move->thread), "text",
                               taken_value(words_move(move)), "action", text_value(move->action),
@@ -91,13 +97,13 @@ static json_t *finding_value(const struct finding *finding) {
     json_object_update_new(value, status_value(finding_use(finding)));
     json_t *uses = LIST(struct use, finding->uses, use_value);
     json_object_set_new(json_array_get(uses, 0), "locks", numbers_value(scene->use_locks));
-    json_t *freeing = operation_value(scene->free);
-    if (freeing)
+    json_t *freeing = block_value(finding, scene->free);
+    if (scene->free)
         json_object_set_new(freeing, "locks", numbers_value(scene->free_locks));
     json_object_update_new(
         value, json_pack("{so so* so* so* so}", "fingerprint", text_value(finding->fingerprint),
                          "suppression", taken_value(known_suppression(finding)), "alloc",
-                         operation_value(scene->alloc), "free", freeing, "uses", uses));
+                         block_value(finding, scene->alloc), "free", freeing, "uses", uses));
     json_object_update_new(value, scene_value(scene));
     return value;
 }

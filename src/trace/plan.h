@@ -5,7 +5,7 @@
 
 #include "trace/event.h"
 
-enum { PLAN_MAGIC = 0x316e6c70, PLAN_MAX_ORDERS = 96 };
+enum { PLAN_MAGIC = 0x316e6c70, PLAN_MAX_ORDERS = 96, PLAN_MAX_TOLERATED = 32 };
 
 // The Nth event of one kind that a thread logs at a site. None of this depends on addresses.
 struct plan_point {
@@ -42,6 +42,8 @@ struct plan {
     uint32_t order_count;
     uint32_t reserved;
     struct plan_order orders[PLAN_MAX_ORDERS];
+    // Uses that faulted in the first run. The process goes on past them, as it did then.
+    site_id tolerated[PLAN_MAX_TOLERATED];
 };
 
 // The upper half of a process's key stands for its program, and the lower for its arguments.

@@ -36,6 +36,7 @@ class RunTest(FindingsTest):
                 self.assertEqual(finding["status"], "observed")
                 self.assert_at(finding["uses"][0], use)
                 self.assertRegex(self.last.stderr, "too long ago.*--exact")
+                self.assertEqual([finding["alloc"], finding["free"]], [{"stack": []}] * 2)
 
     def test_an_observed_fault_is_analysed_and_replayed(self):
         for how in "", "thread", "double", "double thread":

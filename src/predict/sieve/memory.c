@@ -25,7 +25,16 @@ static struct visit *push_visit(struct sieve *sieve, uint32_t *list, uint32_t th
     return visit_at(sieve, link);
 }
 
-static struct visit *hot_visit(struct sieve *sieve, struct word *word, uint32_t thread) {
+static bool is_empty(const struct visit *visit) {
+    return !visit->used && !visit->entered;
+}
+
+static inline struct visit *hot_visit(struct sieve *sieve, struct word *word, uint32_t thread) {
+    for (struct visit *visit = word->near; visit < word->near + G_N_ELEMENTS(word->near); visit++)
+        if (visit->thread == thread || is_empty(visit)) {
+            visit->thread = thread;
+            return visit;
+        }
     uint32_t link = word->hot;
     for (int seen = 0; link && seen < SEARCH_LENGTH; seen++, link = visit_at(sieve, link)->next)
         if (visit_at(sieve, link)->thread == thread)
@@ -59,22 +68,26 @@ static void add_kills(struct sieve *sieve, const struct visit *reader, uint32_t 
     }
 }
 
+static void overwrite_read(struct sieve *sieve, struct visit *visit, uint32_t writer,
+                           uint32_t position, bool must_follow) {
+    if (visit->read_last && must_follow &&
+        order_reach(sieve->order, writer, visit->thread) < visit->read_last)
+        add_kills(sieve, visit, writer, position);
+    visit->read_first = visit->read_last = 0;
+}
+
 // A write that must follow the previous one must also follow every read of that one which runs.
 static void overwrite_reads(struct sieve *sieve, struct word *word, uint32_t writer,
                             uint32_t position, uint8_t mask) {
-    bool follows =
-        !word->written || order_reach(sieve->order, writer, word->writer) >= word->written;
-    for (int cold = 0; cold < 2; cold++)
-        for (uint32_t link = cold ? word->cold : word->hot; link;) {
-            struct visit *visit = visit_at(sieve, link);
-            link = visit->next;
-            if (cold && visit->used && visit->used < word->written)
-                break;
-            if (visit->read_last && follows && mask &&
-                order_reach(sieve->order, writer, visit->thread) < visit->read_last)
-                add_kills(sieve, visit, writer, position);
-            visit->read_first = visit->read_last = 0;
-        }
+    bool follows = mask && (!word->written ||
+                            order_reach(sieve->order, writer, word->writer) >= word->written);
+    for (size_t i = 0; i < G_N_ELEMENTS(word->near); i++)
+        overwrite_read(sieve, &word->near[i], writer, position, follows);
+    for (uint32_t link = word->hot; link; link = visit_at(sieve, link)->next)
+        overwrite_read(sieve, visit_at(sieve, link), writer, position, follows);
+    for (uint32_t link = word->cold; link && visit_at(sieve, link)->used >= word->written;
+         link = visit_at(sieve, link)->next)
+        overwrite_read(sieve, visit_at(sieve, link), writer, position, follows);
 }
 
 static void write_word(struct sieve *sieve, struct word *word, uint32_t thread, uint32_t position,
@@ -217,16 +230,22 @@ void sieve_give_up(struct sieve *sieve, uint32_t thread) {
     }
 }
 
+static void drop_visit(struct drop *drop, const struct visit *visit) {
+    if (drop->event->kind == EVENT_FREE && visit->entered)
+        judge(drop, &(struct visit){.thread = visit->thread, .used = visit->entered});
+    if (drop->event->kind == EVENT_FREE && visit->used)
+        judge(drop, visit);
+}
+
 static void drop_word(void *state, void *entry) {
     struct drop *drop = state;
     struct word *word = entry;
+    for (size_t i = 0; i < G_N_ELEMENTS(word->near); i++)
+        drop_visit(drop, &word->near[i]);
     for (int cold = 0; cold < 2; cold++)
         for (uint32_t link = cold ? word->cold : word->hot, next; link; link = next) {
             struct visit *visit = visit_at(drop->sieve, link);
-            if (drop->event->kind == EVENT_FREE && visit->entered)
-                judge(drop, &(struct visit){.thread = visit->thread, .used = visit->entered});
-            if (drop->event->kind == EVENT_FREE)
-                judge(drop, visit);
+            drop_visit(drop, visit);
             next = visit->next;
             visit->next = drop->sieve->spare_visits;
             drop->sieve->spare_visits = link;

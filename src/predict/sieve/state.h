@@ -19,10 +19,13 @@ struct visit {
 struct word {
     uint32_t writer;
     uint32_t written; // position; 0 if never
-    uint32_t hot;     // a list with each thread's latest visit by hot code
-    uint32_t cold;    // a list of every visit by cold code, latest first
-    uint32_t value;   // the low half of what an atomic store wrote
-    uint8_t mask;     // the bytes written
+    // Each thread's latest visit by hot code: two in place, which spares the cache, and then a
+    // list.
+    struct visit near[2];
+    uint32_t hot;
+    uint32_t cold;  // a list of every visit by cold code, latest first
+    uint32_t value; // the low half of what an atomic store wrote
+    uint8_t mask;   // the bytes written
     bool is_atomic;
     bool is_silent; // another thread had stored the same value, so a read could take either
     struct sync_object *object;

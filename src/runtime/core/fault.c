@@ -81,6 +81,8 @@ void fault_report_on(struct thread *self, enum fault_kind kind, site_id site, ui
     struct event fault = event_at(EVENT_FAULT, site, address, size, kind);
     fault.flags = write ? FLAG_WRITE : 0;
     log_event(self, fault);
+    if (steer_is_active() && !steer_stops_at(site))
+        return;
     log_flag(SPOOL_FAULTED);
     if (!steer_is_active())
         return;

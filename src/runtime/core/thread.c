@@ -82,7 +82,7 @@ static struct thread *new_thread(uint64_t key) {
 }
 
 void thread_retire(struct thread *thread) {
-    sys_discard(thread->heat, sizeof thread->heat);
+    sys_discard(thread->heat, sizeof thread->heat + sizeof thread->site_heat);
     spin_acquire(&process.lock);
     thread->system_id = 0;
     thread_slots[slot_of_tag(thread->tag)].thread = NULL;
@@ -174,6 +174,7 @@ static void begin_history(struct thread *self) {
     take_slot(self);
     *old = (struct slot){.since = UINT32_MAX};
     spin_release(&process.lock);
+    sys_discard(self->site_heat, sizeof self->site_heat);
     process_go_threaded();
     log_begin(self);
     for (uint32_t i = 0; i < self->held_count; i++) {

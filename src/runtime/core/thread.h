@@ -108,6 +108,7 @@ struct thread {
     uint32_t exit_rounds;
 
     _Alignas(PAGE_BYTES) uint8_t heat[HEAT_SLOTS];
+    uint8_t site_heat[HEAT_SLOTS];
     uint32_t defined[1 << 12]; // contexts known to be in the log
     struct context_entry contexts[1 << CONTEXT_CACHE_BITS];
     struct sheet *sheets[SHEET_CACHE_SIZE];

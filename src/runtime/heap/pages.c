@@ -103,7 +103,7 @@ static void release_cells(size_t first, size_t count) {
             others_alive += !(entry & PAGE_DEAD);
     }
     if (others_alive && has_cells)
-        shadow_clear(address_of(first), count * PAGE_BYTES);
+        shadow_clear_dead(address_of(first), count * PAGE_BYTES);
     for (size_t page = first; page < first + count; page++)
         entries[page] = PAGE_DEAD;
     if (!others_alive || run_is_dead(run))

@@ -4,6 +4,7 @@
 #include "runtime/core/context.h"
 #include "runtime/core/process.h"
 #include "runtime/memory/access.h"
+#include "runtime/memory/heat.h"
 #include "runtime/memory/readers.h"
 
 #define HOOK __attribute__((aligned(64))) void
@@ -11,8 +12,11 @@
 
 static inline bool stamp_if_allowed(struct cell *cell, uintptr_t address, bool write,
                                     uintptr_t code) {
-    if (UNLIKELY(!tag_allows(cell_tag(cell), ufo_hot.tag, write)) &&
+    uint16_t tag = cell_tag(cell);
+    if (UNLIKELY(!tag_allows(tag, ufo_hot.tag, write)) &&
         (write || !(cell = reader_cached(cell, address))))
+        return false;
+    if (!tag_is_private(tag) && UNLIKELY(heat_is_new(ufo_hot.thread, context_site(code))))
         return false;
     cell_stamp(cell, ufo_hot.context, context_offset(code), write);
     return true;

@@ -129,13 +129,22 @@ static uintptr_t access_words(struct thread *self, struct access *access, uintpt
     return next;
 }
 
+// Makes the same choice as the hooks, which a re-run goes past, so that it logs the same events.
+static bool is_new_site(struct thread *self, const struct access *access, const struct cell *cell) {
+    uint32_t stamped = access->writes ? cell->write_time : cell->access_time;
+    return access->flags & FLAG_VALUE
+               ? stamped != (ufo_hot.time | STAMPED) && heat_take_new(self, access->site)
+               : access->cold;
+}
+
 static void access_memory(struct thread *self, struct access *access, uintptr_t code) {
     uintptr_t end = access->address + access->size;
     bool prepared = false;
     for (uintptr_t word = access->address & -(uintptr_t)WORD_SIZE; word < end;) {
         struct cell *cell = shadow_peek(word);
         struct cell *stamp = cell ? owned_stamp(self, cell, word, access->writes) : NULL;
-        if (stamp) {
+        if (stamp && (tag_is_private(cell_tag(cell)) || !is_new_site(self, access, cell) ||
+                      !process.threaded)) {
             cell_stamp(stamp, site_context(access->site), site_offset(access->site),
                        access->writes);
             word += WORD_SIZE;
@@ -146,8 +155,12 @@ static void access_memory(struct thread *self, struct access *access, uintptr_t 
             return;
         if (!prepared) {
             access_settle_slowly(self, !access->writes);
-            access->cold = (access->size <= LONGEST_COLD_RANGE || process.options & SPOOL_EXACT) &&
-                           heat_is_cold(self, code);
+            access->cold |=
+                stamp ||
+                ((access->size <= LONGEST_COLD_RANGE || process.options & SPOOL_EXACT) &&
+                 heat_is_cold(self, code)) ||
+                (access->flags & FLAG_VALUE && process.threaded &&
+                 heat_take_new(self, access->site));
             prepared = true;
         }
         word = access_words(self, access, word);
@@ -164,6 +177,7 @@ void access_range(struct thread *self, site_id site, uintptr_t code, uintptr_t a
     struct access access = {site, address, size, .reads = !write, .writes = write};
     if (!size || address + size < address)
         return;
+    access.cold = heat_take_new(self, site) && size <= LONGEST_COLD_RANGE && process.threaded;
     if (UNLIKELY(self->steered))
         steer_access(self, &access);
     access_memory(self, &access, code);

@@ -7,9 +7,25 @@
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
 
-enum { COLD_IN_THREAD = 16, COLD_IN_PROCESS = 128 };
+enum { COLD_IN_THREAD = 16, COLD_IN_PROCESS = 128, NEW_IN_THREAD = 2 };
 
 extern _Atomic uint8_t process_heat[HEAT_SLOTS];
+
+// Hot code may still be reached by a new path, and a later stamp would erase its access. So the
+// first few by each call stack are logged too, even on a word that the thread owns, if it has been
+// shared.
+static inline uint8_t *heat_of_site(struct thread *self, site_id site) {
+    return &self->site_heat[(site_context(site) + site_offset(site)) % HEAT_SLOTS];
+}
+
+static inline bool heat_is_new(struct thread *self, site_id site) {
+    return *heat_of_site(self, site) < NEW_IN_THREAD;
+}
+
+// The same, and counts one more visit.
+static inline bool heat_take_new(struct thread *self, site_id site) {
+    return heat_is_new(self, site) && ++*heat_of_site(self, site);
+}
 
 // Counts one more execution of the call that returns to `code`.
 static inline bool heat_is_cold(struct thread *self, uintptr_t code) {

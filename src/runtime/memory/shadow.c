@@ -13,6 +13,7 @@ enum {
     // cells stay resident for the next.
     MAX_WARM = 128,
     MAX_COLD = 1 << 20,
+    MAX_LINGERING = 256,
 };
 
 struct shadow shadow;
@@ -24,6 +25,15 @@ static struct {
     struct cell **cold;
     size_t warm_count, cold_count;
 } stock;
+
+// Dead parts of regions whose cells are still resident.
+static struct {
+    struct part {
+        uintptr_t start;
+        size_t size;
+    } parts[MAX_LINGERING];
+    size_t count;
+} lingering;
 
 static size_t region_size(void) {
     return (size_t)1 << shadow.region_shift;
@@ -101,6 +111,22 @@ void shadow_retire(uintptr_t region) {
                 stock.cold[stock.cold_count++] = cells;
         }
     }
+    spin_release(&shadow.lock);
+}
+
+// The rest of a region mostly dies soon after, and its cells then serve another. So their pages are
+// only given back if it is still alive some time later.
+void shadow_clear_dead(uintptr_t start, size_t size) {
+    struct cell *cells = shadow_peek(start);
+    if (!cells)
+        return;
+    REAL(memset)(cells, 0, size * SHADOW_RATIO);
+    spin_acquire(&shadow.lock);
+    struct part *oldest = &lingering.parts[lingering.count++ % MAX_LINGERING];
+    if (oldest->size && (shadow.region_shift != SMALL_REGION_SHIFT ||
+                         shadow_peek(oldest->start & -region_size()) != stock.freed))
+        sys_discard(shadow_peek(oldest->start), oldest->size * SHADOW_RATIO);
+    *oldest = (struct part){start, size};
     spin_release(&shadow.lock);
 }
 

@@ -69,6 +69,9 @@ static inline struct cell *shadow_cell(uintptr_t address) {
 // Makes a range's cells untouched.
 void shadow_clear(uintptr_t start, size_t size);
 
+// The same for whole pages within one small region of the heap, which are dead for good.
+void shadow_clear_dead(uintptr_t start, size_t size);
+
 // For a small region of the heap that is dead for good. From now on its cells all read CELL_FREED.
 void shadow_retire(uintptr_t region);
 
@@ -82,6 +85,11 @@ static inline uint32_t slot_of_tag(uint16_t tag) {
 
 static inline bool tag_is_owned(uint16_t tag) {
     return slot_of_tag(tag) >= FIRST_SLOT;
+}
+
+// For a tag that is owned or CELL_SHARED.
+static inline bool tag_is_private(uint16_t tag) {
+    return (tag & MODE_MASK) == MODE_PRIVATE;
 }
 
 static inline uint16_t tag_in_mode(uint16_t thread_tag, enum cell_mode mode) {

@@ -51,6 +51,13 @@ bool steer_is_active(void) {
     return active;
 }
 
+bool steer_stops_at(site_id site) {
+    for (int i = 0; i < PLAN_MAX_TOLERATED; i++)
+        if (site && plan->tolerated[i] == site)
+            return false;
+    return active;
+}
+
 void steer_claim_process(void) {
     if (active)
         log_flag(SPOOL_STEERED);

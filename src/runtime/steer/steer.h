@@ -8,6 +8,8 @@
 
 void steer_start(void);
 bool steer_is_active(void);
+// Whether a fault at this site is to end the process.
+bool steer_stops_at(site_id site);
 // Tells ufo that the plan is for this process, once it has a second thread.
 void steer_claim_process(void);
 // Starts the thread that ends holds and notices deadlocks, if this is a re-run and it has none.

@@ -11,7 +11,7 @@
 #define UNSEEN __attribute__((no_sanitize("thread"), noinline)) static
 #define HOT __attribute__((noinline)) static
 
-enum { THREADS = 3, OBJECTS = 3, WORDS = 2, WARM_UP = 20 };
+enum { THREADS = 3, OBJECTS = 3, WORDS = 2, WARM_UP = 20, NEW_VISITS = 2 };
 
 static volatile int turn;
 static volatile long flags[OBJECTS];
@@ -44,11 +44,11 @@ UNSEEN void end_turn(void) {
 #define cold_write(word, value) (*(word) = (value))
 #define cold_add(word, value) atomic_fetch_add(word, value)
 
-HOT void hot_read(volatile long *word) {
+HOT void read_word(volatile long *word) {
     cold_read(word);
 }
 
-HOT void hot_write(volatile long *word, long value) {
+HOT void write_word(volatile long *word, long value) {
     cold_write(word, value);
 }
 
@@ -56,13 +56,26 @@ HOT void hot_add(atomic_long *word, long value) {
     cold_add(word, value);
 }
 
+UNSEEN volatile long *untouched_word(void) {
+    static volatile long words[1 << 12];
+    static int used;
+    return &words[used++];
+}
+
+// A call stack's first accesses are logged exactly too, so each one first makes those elsewhere.
+#define FROM_OLD_STACK(access, word, ...)                                                          \
+    for (volatile int visit = 0; visit <= NEW_VISITS; visit++)                                     \
+    access(visit < NEW_VISITS ? untouched_word() : (word), ##__VA_ARGS__)
+#define hot_read(word) FROM_OLD_STACK(read_word, word)
+#define hot_write(word, value) FROM_OLD_STACK(write_word, word, value)
+
 static void warm_up(void) {
     volatile long words[2];
     atomic_long count;
     for (int i = 0; i < WARM_UP; i++)
-        hot_write(&words[0], 0);
+        write_word(&words[0], 0);
     for (int i = 0; i < WARM_UP; i++)
-        hot_read(&words[1]);
+        read_word(&words[1]);
     for (int i = 0; i < WARM_UP; i++)
         hot_add(&count, 0);
 }

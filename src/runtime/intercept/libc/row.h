@@ -9,6 +9,7 @@
 
 #include "runtime/core/fault.h"
 #include "runtime/intercept/call.h"
+#include "runtime/memory/heat.h"
 #include "runtime/memory/readers.h"
 
 #include <string.h>
@@ -91,7 +92,8 @@ __attribute__((always_inline)) static inline void touches(const struct call *cal
                                                           bool write) {
     uintptr_t at = (uintptr_t)address, end = at + size;
     uint32_t context = site_context(call->site);
-    for (struct cell *cell; call->self && at < end && (cell = shadow_peek(at));) {
+    bool is_usual = call->self && !heat_is_new(call->self, call->site);
+    for (struct cell *cell; is_usual && at < end && (cell = shadow_peek(at));) {
         uintptr_t stop = smaller(end, align_up(at + 1, PAGE_BYTES));
         while (at < stop && admits(cell++, at, context, write))
             at = (at | (WORD_SIZE - 1)) + 1;

@@ -1,0 +1,41 @@
+"""What --explore reports besides findings, and when it stops."""
+
+from harness import CASES, UfoTest
+
+
+class ExploreTest(UfoTest):
+    def explore(self, *command, status=0):
+        return self.check("--explore", "20", "--", "./program", *command, status=status)
+
+    def test_a_deadlock_and_a_crash_are_incidents_and_leave_the_status_alone(self):
+        self.build("incidents.c")
+        for arguments, kind, function in ([], "deadlock", "take_both"), (["x"], "crash", "worker"):
+            with self.subTest(kind):
+                report = self.explore(*arguments)
+                self.assertEqual((report["findings"], report["unconfirmed"]), ([], []))
+                incident = next(one for one in report["incidents"] if one["kind"] == kind)
+                frames = [frame for thread in incident["stacks"] for frame in thread["stack"]]
+                self.assertIn(function, [frame.get("function") for frame in frames])
+                self.assertTrue(incident["schedule"])
+
+    def test_it_stops_when_nothing_is_left_and_counts_its_guesses(self):
+        self.build(CASES / "core/mutex_pointer_nulled.ok.c")
+        stats = self.explore()["stats"]
+        self.assertEqual((stats["exhausted"], stats["undecided"]), (True, 0))
+        self.assertEqual(stats["guesses"], stats["runs"] - 1)
+        self.assertIn(stats["runs"], range(2, 20))
+        self.assertIn("nothing was left to try", self.last.stderr)
+
+    def test_only_exploring_guesses_and_its_findings_replay(self):
+        for case, kind in (
+            ("check_then_free.double.c", "double-free"),
+            ("check_then_reread.null.c", "null-dereference"),
+        ):
+            with self.subTest(kind):
+                self.build(CASES / "beyond" / case)
+                self.assertEqual(self.check("./program")["stats"]["runs"], 1)
+                self.assertIn("--explore", self.last.stderr)
+                self.assertEqual(
+                    {one["kind"] for one in self.explore(status=66)["findings"]}, {kind}
+                )
+                self.call("ufo", "replay", status=66)
