@@ -60,6 +60,8 @@ static void forget_word(void *unused, void *entry) {
 void census_add(struct loader *loader, const struct event *event) {
     if (event->kind == EVENT_LOCK || event->kind == EVENT_READ_LOCK || event->kind == EVENT_UNLOCK)
         lock_state_update(loader_lock(loader, event->address), event);
+    if (event->kind == EVENT_REUSE)
+        sync_keys_renew(loader->sync_keys, event);
     if (event->kind == EVENT_FREE || event->kind == EVENT_REUSE)
         census_block(loader, event);
     if (event->time < loader->scope->first_time)

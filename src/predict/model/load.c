@@ -109,6 +109,8 @@ static bool read_trace(struct loader *loader, const struct process *process, GEr
         return false;
     load_first_blocks(loader);
     word_map_visit(loader->words, 0, UINT64_MAX, false, forget_sighting, NULL);
+    word_map_free(loader->sync_keys);
+    loader->sync_keys = sync_keys_new();
     g_hash_table_foreach(loader->locks, forget_holders, NULL);
     if (!stream_events(process, loader->scope->last_time, load_events, loader, error))
         return false;
@@ -132,6 +134,7 @@ static struct loader loader_begin(const struct process *process, const struct mo
         .deaths = g_hash_table_new(NULL, NULL),
         .pool_sites = g_hash_table_new(NULL, NULL),
         .words = word_map_new(sizeof(struct word)),
+        .sync_keys = sync_keys_new(),
         .locks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lock_state_free),
         .conditions = g_hash_table_new(NULL, NULL),
         .semaphores = g_hash_table_new(NULL, NULL),
@@ -160,6 +163,7 @@ static struct model *loader_end(struct loader *loader) {
     g_hash_table_unref(loader->deaths);
     g_hash_table_unref(loader->pool_sites);
     word_map_free(loader->words);
+    word_map_free(loader->sync_keys);
     g_hash_table_unref(loader->locks);
     g_hash_table_unref(loader->conditions);
     g_hash_table_unref(loader->semaphores);

@@ -2,8 +2,6 @@
 // is a variable of its own.
 #include "predict/model/loader.h"
 
-enum { ADDRESS_BITS = 48 };
-
 static struct op *op_at(struct loader *loader, uint32_t index) {
     return &g_array_index(loader->ops, struct op, index);
 }

@@ -4,11 +4,12 @@
 #include "predict/order/releases.h"
 
 struct lock_state *loader_lock(struct loader *loader, uint64_t address) {
-    struct lock_state *lock = g_hash_table_lookup(loader->locks, (void *)address);
+    void *key = (void *)sync_key(loader->sync_keys, address);
+    struct lock_state *lock = g_hash_table_lookup(loader->locks, key);
     if (!lock) {
         lock = g_new0(struct lock_state, 1);
         lock->holders = g_array_new(FALSE, FALSE, sizeof(struct event));
-        g_hash_table_insert(loader->locks, (void *)address, lock);
+        g_hash_table_insert(loader->locks, key, lock);
     }
     return lock;
 }
@@ -52,8 +53,8 @@ static uint32_t lock_object(struct loader *loader, struct lock_state *lock, uint
 
 static void add_lock_op(struct loader *loader, struct lock_state *lock, const struct event *event) {
     bool releases = event->kind == EVENT_UNLOCK;
-    enum op_kind kind = lock->is_semaphore ? (releases ? OP_POST : OP_TAKE)
-                                           : (releases ? OP_UNLOCK : OP_LOCK);
+    enum op_kind kind =
+        lock->is_semaphore ? (releases ? OP_POST : OP_TAKE) : (releases ? OP_UNLOCK : OP_LOCK);
     uint32_t object = lock_object(loader, lock, event->address);
     loader_op(loader, loader_step(loader, event), kind, object)->flags =
         event->kind == EVENT_READ_LOCK ? OP_SHARED : 0;
@@ -69,7 +70,10 @@ void load_held_locks(struct loader *loader) {
     g_autoptr(GList) locks = g_hash_table_get_values(loader->locks);
     for (GList *at = locks; at; at = at->next) {
         GArray *holders = ((struct lock_state *)at->data)->holders;
-        g_array_append_vals(held, holders->data, holders->len);
+        // A lock that was freed while it was held is nobody's any more.
+        if (holders->len &&
+            loader_lock(loader, g_array_index(holders, struct event, 0).address) == at->data)
+            g_array_append_vals(held, holders->data, holders->len);
         g_array_set_size(holders, 0);
     }
     g_array_sort(held, compare_times);
@@ -91,17 +95,19 @@ void load_held_locks(struct loader *loader) {
 
 static uint32_t object_at(struct loader *loader, GHashTable *table, enum object_kind kind,
                           uint64_t address) {
-    uint32_t object = GPOINTER_TO_UINT(g_hash_table_lookup(table, (void *)address));
+    void *key = (void *)sync_key(loader->sync_keys, address);
+    uint32_t object = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
     if (!object) {
         object = loader_object(loader, kind, 0) + 1;
-        g_hash_table_insert(table, (void *)address, GUINT_TO_POINTER(object));
+        g_hash_table_insert(table, key, GUINT_TO_POINTER(object));
     }
     return object - 1;
 }
 
 static void load_semaphore(struct loader *loader, const struct event *event) {
     if (event->kind == EVENT_PERMITS)
-        g_hash_table_remove(loader->semaphores, (void *)event->address);
+        g_hash_table_remove(loader->semaphores,
+                            (void *)sync_key(loader->sync_keys, event->address));
     uint32_t object = object_at(loader, loader->semaphores, OBJECT_SEMAPHORE, event->address);
     uint64_t *permits = &g_array_index(loader->objects, struct object, object).value;
     if (event->kind == EVENT_PERMITS)
@@ -109,7 +115,8 @@ static void load_semaphore(struct loader *loader, const struct event *event) {
     else if (!loader->has_started)
         *permits += event->kind == EVENT_POST ? 1 : -(*permits > 0);
     else
-        loader_op(loader, loader_step(loader, event), event->kind == EVENT_POST ? OP_POST : OP_TAKE, object);
+        loader_op(loader, loader_step(loader, event), event->kind == EVENT_POST ? OP_POST : OP_TAKE,
+                  object);
 }
 
 static void load_condition(struct loader *loader, const struct event *event) {
@@ -150,10 +157,10 @@ static void load_join(struct loader *loader, const struct event *event) {
 static void load_hand_over(struct loader *loader, const struct event *event) {
     uint32_t node = loader_step(loader, event);
     if (event->kind != EVENT_ACQUIRE) {
-        releases_add(loader->releases, event, node);
+        releases_add(loader->releases, loader->sync_keys, event, node);
         return;
     }
-    const GArray *sources = releases_before(loader->releases, event);
+    const GArray *sources = releases_before(loader->releases, loader->sync_keys, event);
     for (unsigned i = 0; sources && i < sources->len; i++)
         loader_after(loader, node, g_array_index(sources, struct release, i).mark);
 }
@@ -162,7 +169,8 @@ static void load_scoped_event(struct loader *loader, const struct event *event) 
     switch (event->kind) {
     case EVENT_CREATE:
         loader->threads[event->value].creation = loader_step(loader, event);
-        loader->threads[event->value].latest = MAX(loader->threads[event->value].latest, event->time);
+        loader->threads[event->value].latest =
+            MAX(loader->threads[event->value].latest, event->time);
         break;
     case EVENT_JOIN:
         load_join(loader, event);
@@ -170,7 +178,8 @@ static void load_scoped_event(struct loader *loader, const struct event *event) 
     case EVENT_BUSY: {
         struct lock_state *lock = loader_lock(loader, event->address);
         if (!lock->is_semaphore && lock->holders->len)
-            loader_op(loader, loader_step(loader, event), OP_BUSY, lock_object(loader, lock, event->address));
+            loader_op(loader, loader_step(loader, event), OP_BUSY,
+                      lock_object(loader, lock, event->address));
         break;
     }
     case EVENT_POST:
@@ -184,15 +193,19 @@ static void load_scoped_event(struct loader *loader, const struct event *event) 
 }
 
 void load_sync_event(struct loader *loader, const struct event *event) {
-    if (event->kind == EVENT_LOCK || event->kind == EVENT_READ_LOCK || event->kind == EVENT_UNLOCK) {
+    if (event->kind == EVENT_LOCK || event->kind == EVENT_READ_LOCK ||
+        event->kind == EVENT_UNLOCK) {
         struct lock_state *lock = loader_lock(loader, event->address);
         if (lock_state_update(lock, event) && loader->has_started)
             add_lock_op(loader, lock, event);
-    } else if (event->kind == EVENT_PERMITS || event->kind == EVENT_POST || event->kind == EVENT_TAKE) {
+    } else if (event->kind == EVENT_PERMITS || event->kind == EVENT_POST ||
+               event->kind == EVENT_TAKE) {
         load_semaphore(loader, event);
     } else if (event->kind == EVENT_WAIT || event->kind == EVENT_WAKE ||
                event->kind == EVENT_TIMEOUT || event->kind == EVENT_SIGNAL) {
         load_condition(loader, event);
+    } else if (event->kind == EVENT_REUSE) {
+        sync_keys_renew(loader->sync_keys, event);
     }
     if (loader->has_started)
         load_scoped_event(loader, event);

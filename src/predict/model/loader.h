@@ -4,7 +4,7 @@
 #define UFO_PREDICT_LOADER_H
 
 #include "predict/model/model.h"
-#include "predict/word_map.h"
+#include "predict/sync_keys.h"
 
 // What a word was last seen to hold, to notice writes that were not recorded.
 struct sighting {
@@ -85,8 +85,9 @@ struct loader {
     GHashTable *births, *deaths;
     GHashTable *pool_sites;
     struct word_map *words;
-    GHashTable *locks;                   // address -> struct lock_state
-    GHashTable *conditions, *semaphores; // address -> object + 1
+    struct word_map *sync_keys;
+    GHashTable *locks;                   // key -> struct lock_state
+    GHashTable *conditions, *semaphores; // key -> object + 1
     GHashTable *gaps;                    // position -> node + 1
     GHashTable *releases;
     struct event alloc; // the latest

@@ -18,8 +18,9 @@ GHashTable *releases_new(void) {
     return g_hash_table_new_full(key_hash, key_equal, g_free, (GDestroyNotify)g_array_unref);
 }
 
-void releases_add(GHashTable *releases, const struct event *event, uint32_t mark) {
-    struct key key = {event->address, event->value};
+void releases_add(GHashTable *releases, struct word_map *keys, const struct event *event,
+                  uint32_t mark) {
+    struct key key = {sync_key(keys, event->address), event->value};
     GArray *list = g_hash_table_lookup(releases, &key);
     if (!list) {
         list = g_array_new(FALSE, FALSE, sizeof(struct release));
@@ -34,6 +35,8 @@ void releases_add(GHashTable *releases, const struct event *event, uint32_t mark
         g_array_append_val(list, ((struct release){event->thread, mark}));
 }
 
-const GArray *releases_before(GHashTable *releases, const struct event *acquire) {
-    return g_hash_table_lookup(releases, &(struct key){acquire->address, acquire->value});
+const GArray *releases_before(GHashTable *releases, struct word_map *keys,
+                              const struct event *acquire) {
+    return g_hash_table_lookup(releases,
+                               &(struct key){sync_key(keys, acquire->address), acquire->value});
 }

@@ -2,9 +2,7 @@
 #ifndef UFO_PREDICT_RELEASES_H
 #define UFO_PREDICT_RELEASES_H
 
-#include "trace/event.h"
-
-#include <glib.h>
+#include "predict/sync_keys.h"
 
 struct release {
     uint32_t thread;
@@ -12,9 +10,11 @@ struct release {
 };
 
 GHashTable *releases_new(void);
-void releases_add(GHashTable *releases, const struct event *event, uint32_t mark);
+void releases_add(GHashTable *releases, struct word_map *keys, const struct event *event,
+                  uint32_t mark);
 
 // What an ACQUIRE follows, as an array of struct release; NULL if nothing.
-const GArray *releases_before(GHashTable *releases, const struct event *acquire);
+const GArray *releases_before(GHashTable *releases, struct word_map *keys,
+                              const struct event *acquire);
 
 #endif

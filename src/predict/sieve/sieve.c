@@ -7,6 +7,7 @@ struct sieve *sieve_new(uint32_t threads) {
                             .threads = g_new0(struct sieve_thread, threads),
                             .words = word_map_new(sizeof(struct word)),
                             .visits = g_array_new(FALSE, TRUE, sizeof(struct visit)),
+                            .sync_keys = sync_keys_new(),
                             .releases = releases_new(),
                             .suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect))};
     g_array_set_size(sieve->visits, 1);
@@ -27,8 +28,11 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
     case EVENT_USE:
         sieve_use(sieve, event);
         break;
-    case EVENT_FREE:
     case EVENT_REUSE:
+        sync_keys_renew(sieve->sync_keys, event);
+        sieve_drop(sieve, event);
+        break;
+    case EVENT_FREE:
     case EVENT_FORGET:
         sieve_drop(sieve, event);
         break;
@@ -63,6 +67,7 @@ GArray *sieve_finish(struct sieve *sieve, uint64_t *candidates) {
     g_array_sort(suspects, compare_times);
     order_free(sieve->order);
     word_map_free(sieve->words);
+    word_map_free(sieve->sync_keys);
     g_array_unref(sieve->visits);
     g_hash_table_unref(sieve->releases);
     g_free(sieve->threads);

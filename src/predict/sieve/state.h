@@ -58,6 +58,7 @@ struct sieve {
     struct word_map *words;
     GArray *visits;
     uint32_t spare_visits;
+    struct word_map *sync_keys;
     GHashTable *releases;
     GArray *suspects;
     uint64_t candidates;

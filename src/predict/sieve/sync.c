@@ -70,7 +70,7 @@ static void post(struct sieve *sieve, const struct event *event, struct release 
         object->taken = 0;
     }
     g_array_append_val(sources_of(object), source);
-    releases_add(sieve->releases, event, source.mark);
+    releases_add(sieve->releases, sieve->sync_keys, event, source.mark);
 }
 
 static void take(struct sieve *sieve, const struct event *event) {
@@ -110,7 +110,7 @@ static void wake(struct sieve *sieve, const struct event *event) {
 }
 
 static void acquire(struct sieve *sieve, const struct event *event) {
-    const GArray *sources = releases_before(sieve->releases, event);
+    const GArray *sources = releases_before(sieve->releases, sieve->sync_keys, event);
     for (unsigned i = 0; sources && i < sources->len; i++)
         follow(sieve, event, g_array_index(sources, struct release, i));
 }
@@ -166,7 +166,7 @@ void sieve_synchronise(struct sieve *sieve, const struct event *event) {
         take(sieve, event);
         break;
     case EVENT_RELEASE:
-        releases_add(sieve->releases, event, position);
+        releases_add(sieve->releases, sieve->sync_keys, event, position);
         break;
     case EVENT_ACQUIRE:
         acquire(sieve, event);

@@ -53,6 +53,7 @@ static void predicts_the_marked_uses(void **name) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TRACES("threads"), TRACES("values"),    TRACES("locks"),
-                                       TRACES("waits"),   TRACES("summaries"), TRACES("long")};
+                                       TRACES("waits"),   TRACES("summaries"), TRACES("long"),
+                                       TRACES("reuse")};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

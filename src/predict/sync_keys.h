@@ -1,0 +1,18 @@
+// Names locks, conditions, semaphores and hand-overs apart from those that had their address in an
+// earlier block. Two passes over the same events give the same keys.
+#ifndef UFO_PREDICT_SYNC_KEYS_H
+#define UFO_PREDICT_SYNC_KEYS_H
+
+#include "predict/word_map.h"
+
+enum { ADDRESS_BITS = 48 };
+
+// Free it with word_map_free().
+struct word_map *sync_keys_new(void);
+
+// Takes in a REUSE.
+void sync_keys_renew(struct word_map *keys, const struct event *reuse);
+
+uint64_t sync_key(struct word_map *keys, uint64_t address);
+
+#endif
