@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "predict/search/search.h"
+
 #include <inttypes.h>
 
 struct trace *parse(const char *text) {
@@ -27,6 +29,7 @@ static void print_event(GString *text, const struct event *event) {
         g_string_append_printf(text, " = %" PRIu64, event->value);
     g_string_append(text, event->flags & FLAG_ATOMIC ? " atomic" : "");
     g_string_append(text, event->flags & FLAG_SPAN ? " span" : "");
+    g_string_append(text, event->flags & FLAG_REUSABLE ? " reusable" : "");
     if (fields & FIELD_SITE)
         g_string_append_printf(text, " @%#" PRIx64, event_site(event));
     g_string_append_c(text, '\n');
@@ -65,6 +68,20 @@ GHashTable *predicted_pairs(const GArray *events) {
     return pairs_in(analyses->pdata[0]);
 }
 
+GHashTable *pairs_in_scope(const GArray *events, uint32_t first_time) {
+    struct trace *trace = trace_of(events);
+    const struct process *process = trace->processes->pdata[0];
+    struct model_scope scope = {.first_time = first_time, .last_time = MAX_TIME, .reduce = true};
+    struct model *model = model_load(process, &scope, NULL);
+    struct analysis *analysis = analysis_new(process->threads);
+    search_model(model, &PATIENT, process->exact, analysis);
+    GHashTable *pairs = pairs_in(analysis);
+    analysis_free(analysis);
+    model_free(model);
+    trace_close(trace);
+    return pairs;
+}
+
 char *find_stray(GHashTable *some, GHashTable *all, const char *complaint) {
     GHashTableIter at;
     g_hash_table_iter_init(&at, some);
@@ -76,6 +93,11 @@ char *find_stray(GHashTable *some, GHashTable *all, const char *complaint) {
     return NULL;
 }
 
+char *find_difference(GHashTable *predicted, GHashTable *real) {
+    return find_stray(predicted, real, "no schedule has")
+               ?: find_stray(real, predicted, "the predictor misses");
+}
+
 static GArray *without_steps(const GArray *events, uint32_t one, uint32_t other) {
     GArray *rest = g_array_new(FALSE, FALSE, sizeof(struct event));
     for (unsigned i = 0; i < events->len; i++)
@@ -84,9 +106,11 @@ static GArray *without_steps(const GArray *events, uint32_t one, uint32_t other)
     return rest;
 }
 
-// Drops a step, or two on one address such as a lock and its unlock, if the property still fails.
+// Drops each step, or two on one address such as a lock and its unlock, if the property still
+// fails.
 static bool shrink(GArray **events, char **message, property *holds, uint32_t seed) {
-    for (unsigned i = (*events)->len; i--;)
+    unsigned length = (*events)->len;
+    for (unsigned i = length; i--; i = MIN(i, (*events)->len))
         for (unsigned j = i + 1; j--;) {
             const struct event *one = event_at(*events, i), *other = event_at(*events, j);
             if (one->address != other->address)
@@ -99,16 +123,16 @@ static bool shrink(GArray **events, char **message, property *holds, uint32_t se
             g_free(*message);
             *events = g_steal_pointer(&rest);
             *message = again;
-            return true;
+            break;
         }
-    return false;
+    return (*events)->len < length;
 }
 
-void check_property(property *holds, unsigned runs) {
+void check_property_of(struct program (*write)(GRand *), property *holds, unsigned runs) {
     uint32_t first = g_ascii_strtoull(g_getenv("UFO_TEST_SEED") ?: "1", NULL, 10);
     for (uint32_t seed = first; seed < first + runs; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        struct program program = program_new(random);
+        struct program program = write(random);
         g_autoptr(GArray) events = program_run(&program, random);
         program_free(&program);
         // The machine lets a lock be taken again that then proves to be a baton.
@@ -120,4 +144,8 @@ void check_property(property *holds, unsigned runs) {
         fprintf(stderr, "%s%s\n", text_of(events), message);
         fail_msg("seed %u", seed);
     }
+}
+
+void check_property(property *holds, unsigned runs) {
+    check_property_of(program_new, holds, runs);
 }

@@ -6,6 +6,7 @@
 struct word {
     uint64_t bytes;
     bool is_logged, is_freed;
+    bool is_wide;                 // its block spans two slots
     unsigned depth[MOST_THREADS]; // of a lock
     bool is_exclusive;
     uint64_t permits;
@@ -54,7 +55,9 @@ static bool is_finished(const struct machine *machine, unsigned thread) {
 static bool is_possible(struct machine *machine, const struct instruction *instruction) {
     const struct event *event = &instruction->event;
     const struct word *word = word_for(machine, event);
-    if (word->is_freed)
+    if (event->kind == EVENT_REUSE)
+        return word->is_freed;
+    if (word->is_freed || (event->value == TOKEN && machine->words[TOKEN / WORD_SIZE].is_freed))
         return false;
     if (instruction->kind != DO_EVENT)
         return instruction->kind != DO_AWAIT || peek(machine, event) == event->value;
@@ -95,7 +98,19 @@ static void unlock(struct word *lock, unsigned thread) {
     lock->depth[thread]--;
 }
 
+// A free takes the block that is there, and an allocation takes both slots only if both are free.
+static void fit_block(struct machine *machine, struct event *event) {
+    bool is_wide = event->kind == EVENT_FREE
+                       ? word_for(machine, event)->is_wide
+                       : event->size > BLOCK_SIZE &&
+                             machine->words[(event->address ^ BLOCK_SIZE) / WORD_SIZE].is_freed;
+    event->size = BLOCK_SIZE << is_wide;
+    event->address -= event->address % event->size;
+}
+
 static void perform(struct machine *machine, struct event event) {
+    if (event.kind == EVENT_FREE || event.kind == EVENT_REUSE)
+        fit_block(machine, &event);
     struct word *word = word_for(machine, &event);
     switch (event.kind) {
     case EVENT_READ:
@@ -132,10 +147,14 @@ static void perform(struct machine *machine, struct event event) {
         for (unsigned i = 0; i < event.size / WORD_SIZE; i++)
             word[i].is_freed = true;
         break;
+    case EVENT_REUSE:
+        for (unsigned i = 0; i < event.size / WORD_SIZE; i++)
+            word[i] = (struct word){.is_wide = event.size > BLOCK_SIZE};
+        break;
     default:
         break;
     }
-    word->is_logged = true;
+    word->is_logged = event.kind != EVENT_REUSE;
     log_event(machine, event);
 }
 

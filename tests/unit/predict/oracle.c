@@ -1,8 +1,10 @@
 #include "oracle.h"
 
+#include "lives.h"
+
 #include <string.h>
 
-enum { MOST_WORDS = 16, MOST_BYTES = MOST_WORDS * WORD_SIZE, UNKNOWN = -1 };
+enum { MOST_WORDS = 24, MOST_BYTES = MOST_WORDS * WORD_SIZE, UNKNOWN = -1 };
 
 // Events are numbered from 1, and 0 is the writer of initial values. Who holds a lock, a
 // semaphore's count and what is freed all follow from `done`.
@@ -19,6 +21,8 @@ struct facts {
     uint8_t writers[WORD_SIZE]; // of a read, as recorded
     bool is_baton;              // of a lock that some thread releases for another
     unsigned server;            // of a wake, a take or a lock, as recorded
+    struct gap gaps[MOST_GAPS];
+    unsigned gap_count;
 };
 
 struct oracle {
@@ -162,6 +166,16 @@ static void apply(const struct oracle *oracle, struct state *state, unsigned id)
         }
 }
 
+// A use in a gap cannot have had its pointer from the later block. The schedule goes on, since the
+// pointer's origin is a guess.
+static void note_gaps(const struct oracle *oracle, const struct state *state, unsigned id) {
+    const struct facts *use = &oracle->facts[id];
+    for (const struct gap *gap = use->gaps; gap < use->gaps + use->gap_count; gap++)
+        if (has_run(oracle, state, gap->free) && !has_run(oracle, state, gap->reuse))
+            g_hash_table_add(oracle->pairs,
+                             pair_of(use->event.context, event_of(oracle, gap->free)->context));
+}
+
 // Runs the step that starts with an event. If the step would touch a freed block, notes the pair.
 static bool run_step(const struct oracle *oracle, struct state *state, unsigned id) {
     uint32_t time = event_of(oracle, id)->time;
@@ -170,6 +184,7 @@ static bool run_step(const struct oracle *oracle, struct state *state, unsigned 
     for (; id && event_of(oracle, id)->time == time; id = oracle->facts[id].next) {
         const struct event *event = event_of(oracle, id);
         unsigned free = is_use(event) ? free_of(oracle, state, event->address) : 0;
+        note_gaps(oracle, state, id);
         if (free)
             g_hash_table_add(oracle->pairs,
                              pair_of(event->context, event_of(oracle, free)->context));
@@ -276,7 +291,9 @@ static struct oracle *oracle_new(const GArray *events, struct rules rules) {
     if (rules.knows_all)
         memset(oracle->values[0], 0, sizeof oracle->values[0]);
     for (unsigned id = 1; id <= oracle->count; id++) {
-        oracle->facts[id].event = *event_at(events, id - 1);
+        oracle->facts[id].event = lives_rename(events, id);
+        if (is_use(event_of(oracle, id)))
+            oracle->facts[id].gap_count = lives_gaps(events, id, oracle->facts[id].gaps);
         oracle->facts[id].event.flags |= rules.knows_all ? FLAG_VALUE : 0;
     }
     study(oracle);
@@ -296,7 +313,7 @@ GHashTable *oracle_pairs(const GArray *events, struct rules rules) {
 bool oracle_accepts(const GArray *events) {
     g_autofree struct oracle *oracle = oracle_new(events, (struct rules){0});
     struct state state = {0};
-    bool accepts = true;
+    bool accepts = lives_are_possible(events);
     for (unsigned id = 1; id <= oracle->count; id++) {
         const struct event *event = event_of(oracle, id);
         accepts = accepts && (!event->thread || oracle->creations[event->thread]) &&

@@ -30,11 +30,6 @@ static void count_tiers(const GArray *events, GHashTable *real) {
     trace_close(trace);
 }
 
-static char *find_difference(GHashTable *predicted, GHashTable *real) {
-    return find_stray(predicted, real, "no schedule has")
-               ?: find_stray(real, predicted, "the predictor misses");
-}
-
 static char *agrees_with_oracle(const GArray *events, uint32_t seed G_GNUC_UNUSED) {
     g_autoptr(GHashTable) real = oracle_pairs(events, (struct rules){0});
     g_autoptr(GHashTable) linked = oracle_pairs(events, (struct rules){.keeps_links = true});

@@ -2,7 +2,7 @@
 
 // Each kind of object has two instances among the globals, and one inside each block.
 enum object { DATA, VARIABLE, MUTEX, SEMAPHORE, CONDITION, BATON, CHANNEL, COUNT };
-enum { AREA = 0x1000, GLOBAL_AREAS = 2, MOST_BLOCKS = 2 };
+enum { AREA = 0x1000, FIRST_BLOCK = 3 * AREA, MOST_BLOCKS = 2, MOST_LIVES = 3 };
 
 struct author {
     GRand *random;
@@ -10,6 +10,9 @@ struct author {
     GArray *code;   // of the thread being written
     uint64_t block; // the one at stake
     bool mixes_sizes;
+    bool raises_pointers; // a raised flag holds TOKEN
+    bool crowds_block;    // half of all objects lie in it
+    uint8_t block_flags;
     enum object favourite; // of the noise
 };
 
@@ -18,7 +21,7 @@ static unsigned below(struct author *author, unsigned limit) {
 }
 
 static uint64_t pick(struct author *author, enum object object) {
-    unsigned draw = below(author, 8);
+    unsigned draw = below(author, author->crowds_block ? 2 : 8);
     return (draw == 0 ? author->block : draw == 1 ? 2 * AREA : AREA) + object * WORD_SIZE;
 }
 
@@ -31,6 +34,12 @@ static void emit(struct author *author, enum event_kind kind, uint64_t address) 
     append(author, DO_EVENT, (struct event){kind, .address = address});
 }
 
+static void change_life(struct author *author, enum event_kind kind, uint64_t block,
+                        uint64_t size) {
+    append(author, DO_EVENT,
+           (struct event){kind, author->block_flags, .address = block, .size = size});
+}
+
 static void end_branch(struct author *author, unsigned start) {
     g_array_index(author->code, struct instruction, start - 1).skip = author->code->len - start;
 }
@@ -39,6 +48,8 @@ static struct event access_of(struct author *author, enum event_kind kind, uint6
                               uint64_t value) {
     unsigned size = author->mixes_sizes ? 2 << below(author, 3) : WORD_SIZE;
     unsigned offset = size < WORD_SIZE && !below(author, 3) ? size : 0;
+    if (author->raises_pointers && value && word % BLOCK_SIZE == (uint64_t)VARIABLE * WORD_SIZE)
+        return (struct event){kind, FLAG_VALUE, .address = word, .size = size, .value = TOKEN};
     return (struct event){kind, below(author, 10) ? FLAG_VALUE : 0, .address = word + offset,
                           .size = size, .value = value};
 }
@@ -119,6 +130,10 @@ static void noise(struct author *author) {
 }
 
 static void some_noise(struct author *author) {
+    if (author->raises_pointers && !below(author, 4)) {
+        change_life(author, EVENT_FREE, TOKEN, BLOCK_SIZE);
+        change_life(author, EVENT_REUSE, TOKEN, BLOCK_SIZE);
+    }
     if (!below(author, 4))
         noise(author);
 }
@@ -258,8 +273,7 @@ static void write_block(struct author *author) {
     unsigned joined = below(author, 6 * MOST_THREADS);
     if (joined < program->threads && joined != freer)
         append(author, DO_EVENT, (struct event){EVENT_JOIN, .value = joined});
-    append(author, DO_EVENT,
-           (struct event){EVENT_FREE, .address = author->block, .size = BLOCK_SIZE});
+    change_life(author, EVENT_FREE, author->block, BLOCK_SIZE);
     some_noise(author);
 }
 
@@ -276,16 +290,62 @@ static void write_start(struct author *author) {
     }
 }
 
-struct program program_new(GRand *random) {
-    struct author author = {random, .block = (GLOBAL_AREAS + 1) * AREA};
-    author.program.threads = 2 + below(&author, MOST_THREADS - 1);
+// Some thread allocates the block again, perhaps after a few short lives, and may tell the others.
+static void write_reuse(struct author *author) {
+    struct program *program = &author->program;
+    unsigned owner = below(author, program->threads);
+    for (unsigned left = below(author, 4) ? 0 : 1 + below(author, 5); left; left--) {
+        author->code = program->code[below(author, program->threads)];
+        change_life(author, EVENT_REUSE, author->block, BLOCK_SIZE);
+        change_life(author, EVENT_FREE, author->block, BLOCK_SIZE);
+    }
+    author->code = program->code[owner];
+    some_noise(author);
+    change_life(author, EVENT_REUSE, author->block, BLOCK_SIZE << below(author, 2));
+    if (!below(author, 3))
+        return;
+    uint64_t flag = pick(author, VARIABLE);
+    store(author, flag, 1);
+    for (unsigned thread = 0; thread < program->threads; thread++) {
+        author->code = program->code[thread];
+        if (thread != owner)
+            load(author, DO_AWAIT, flag, 1);
+    }
+}
+
+static struct author author_new(GRand *random, unsigned most_threads) {
+    struct author author = {random, .block = FIRST_BLOCK};
+    author.program.threads = 2 + below(&author, most_threads - 1);
     author.mixes_sizes = !below(&author, 4);
     author.favourite = VARIABLE + below(&author, CONDITION);
     for (unsigned thread = 0; thread < MOST_THREADS; thread++)
         author.program.code[thread] = g_array_new(FALSE, FALSE, sizeof(struct instruction));
+    return author;
+}
+
+struct program program_new(GRand *random) {
+    struct author author = author_new(random, MOST_THREADS);
     write_start(&author);
     for (unsigned left = 1 + below(&author, MOST_BLOCKS); left; left--, author.block += AREA)
         write_block(&author);
+    return author.program;
+}
+
+struct program program_new_reusing(GRand *random) {
+    struct author author = author_new(random, MOST_THREADS - 1);
+    author.block_flags = FLAG_REUSABLE;
+    author.raises_pointers = !author.mixes_sizes && !below(&author, 3);
+    author.crowds_block = !below(&author, 3);
+    write_start(&author);
+    bool has_lived[2] = {false};
+    for (unsigned left = MOST_LIVES - !below(&author, 3); left; left--) {
+        bool slot = !below(&author, 3);
+        author.block = FIRST_BLOCK + slot * BLOCK_SIZE;
+        if (has_lived[slot])
+            write_reuse(&author);
+        has_lived[slot] = true;
+        write_block(&author);
+    }
     return author.program;
 }
 

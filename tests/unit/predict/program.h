@@ -8,6 +8,9 @@
 
 enum { MOST_THREADS = 4, BLOCK_SIZE = 64, MEMORY_SIZE = 0x5000 };
 
+// A block that is freed and allocated again, and stored as a pointer, but never used.
+enum { TOKEN = MEMORY_SIZE - 2 * BLOCK_SIZE };
+
 enum instruction_kind {
     DO_EVENT,    // just the event, once it is possible
     DO_IF_EQUAL, // reads, and skips unless it sees the value
@@ -31,10 +34,12 @@ struct program {
 // Threads use blocks that others free, behind safeguards that share so few objects that they often
 // undo each other.
 struct program program_new(GRand *random);
+// The same, with blocks that follow each other in two adjacent slots, or span both.
+struct program program_new_reusing(GRand *random);
 void program_free(struct program *program);
 
 // An exact trace as an array of struct event, with a site for each step. A thread that would touch
-// a freed block stops for good.
+// a freed block waits until it is reused, if ever.
 GArray *program_run(const struct program *program, GRand *random);
 
 static inline struct event *event_at(const GArray *events, unsigned index) {

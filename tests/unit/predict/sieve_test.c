@@ -1,7 +1,6 @@
 // The path of a long, filtered trace: summaries, the sieve, and the scopes around its suspects.
 #include "filter.h"
 #include "fixture.h"
-#include "predict/search/search.h"
 #include "predict/sieve/sieve.h"
 
 static struct { unsigned kept, cleared, real, found; } seen;
@@ -63,7 +62,8 @@ static char *keeps_real_frees(const GArray *events, uint32_t seed G_GNUC_UNUSED)
     g_autoptr(GList) pairs = g_hash_table_get_keys(real);
     seen.real += g_hash_table_size(real);
     for (const GList *at = pairs; at; at = at->next)
-        if (is_candidate(events, pair_use(at->data)) && !is_suspected(suspects, at->data)) {
+        if (pair_use(at->data) < pair_free(at->data) && is_candidate(events, pair_use(at->data)) &&
+            !is_suspected(suspects, at->data)) {
             g_autofree char *text = text_of(events);
             return g_strdup_printf("the sieve clears the use at %u and the free at %u in\n%s",
                                    pair_use(at->data), pair_free(at->data), text);
@@ -76,18 +76,23 @@ static char *keeps_real_frees_of_hot_code(const GArray *events, uint32_t seed) {
     return keeps_real_frees(filtered, seed);
 }
 
-static void check_sieve(property *holds, unsigned runs) {
-    check_property(holds, runs);
+static void check_sieve(struct program (*write)(GRand *), property *holds, unsigned runs) {
+    check_property_of(write, holds, runs);
     print_message("%u frees kept, %u cleared; %u real pairs\n", seen.kept, seen.cleared, seen.real);
     assert_true(seen.real > runs / 4 && seen.cleared > runs / 4);
 }
 
 static void sieve_clears_no_real_free(void **state G_GNUC_UNUSED) {
-    check_sieve(keeps_real_frees, 5000);
+    check_sieve(program_new, keeps_real_frees, 5000);
 }
 
 static void sieve_clears_no_real_free_of_hot_code(void **state G_GNUC_UNUSED) {
-    check_sieve(keeps_real_frees_of_hot_code, 5000);
+    check_sieve(program_new, keeps_real_frees_of_hot_code, 5000);
+}
+
+// The sieve is told of gaps apart from the events, so only a use's own block counts here.
+static void sieve_clears_no_real_free_of_reused_memory(void **state G_GNUC_UNUSED) {
+    check_sieve(program_new_reusing, keeps_real_frees, 2000);
 }
 
 static char *stays_within(GHashTable *found, GHashTable *real, const GArray *events) {
@@ -109,20 +114,6 @@ static void summaries_only_add_order(void **state G_GNUC_UNUSED) {
     check_property(filter_adds_nothing, 1000);
     print_message("%u of %u real pairs found\n", seen.found, seen.real);
     assert_true(seen.found > 300);
-}
-
-static GHashTable *pairs_in_scope(const GArray *events, uint32_t first_time) {
-    struct trace *trace = trace_of(events);
-    const struct process *process = trace->processes->pdata[0];
-    struct model_scope scope = {.first_time = first_time, .last_time = MAX_TIME, .reduce = true};
-    struct model *model = model_load(process, &scope, NULL);
-    struct analysis *analysis = analysis_new(process->threads);
-    search_model(model, &PATIENT, process->exact, analysis);
-    GHashTable *pairs = pairs_in(analysis);
-    analysis_free(analysis);
-    model_free(model);
-    trace_close(trace);
-    return pairs;
 }
 
 // A scope may not know the values that it starts with, so it can miss what needs other links.
@@ -147,6 +138,18 @@ static void scope_continues_the_recorded_run(void **state G_GNUC_UNUSED) {
     assert_true(seen.found > 300);
 }
 
+static char *scope_adds_nothing(const GArray *events, uint32_t seed) {
+    uint32_t start = 2 + seed % 32;
+    g_autoptr(GHashTable) real = oracle_pairs(events, (struct rules){.first_time = start});
+    g_autoptr(GHashTable) found = pairs_in_scope(events, start);
+    return stays_within(found, real, events);
+}
+
+static void scope_of_reused_memory_adds_nothing(void **state G_GNUC_UNUSED) {
+    check_property_of(program_new_reusing, scope_adds_nothing, 200);
+    assert_true(seen.found > 100);
+}
+
 static void scope_of_hot_code_adds_nothing(void **state G_GNUC_UNUSED) {
     check_property(filtered_scope_adds_nothing, 1000);
     assert_true(seen.found > 200);
@@ -156,6 +159,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sieve_clears_no_real_free, forget_counts),
         cmocka_unit_test_setup(sieve_clears_no_real_free_of_hot_code, forget_counts),
+        cmocka_unit_test_setup(sieve_clears_no_real_free_of_reused_memory, forget_counts),
+        cmocka_unit_test_setup(scope_of_reused_memory_adds_nothing, forget_counts),
         cmocka_unit_test_setup(summaries_only_add_order, forget_counts),
         cmocka_unit_test_setup(scope_continues_the_recorded_run, forget_counts),
         cmocka_unit_test_setup(scope_of_hot_code_adds_nothing, forget_counts)};
