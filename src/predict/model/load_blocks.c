@@ -130,6 +130,17 @@ void load_use(struct loader *loader, struct use *use, const struct word *word) {
     }
 }
 
+uint16_t generation_at(struct loader *loader, uint64_t address, uint32_t time) {
+    const struct word *word = word_map_at(loader->words, address);
+    uint16_t generation = word->generation;
+    for (uint32_t link = word->lives;
+         link &&
+         position_time(block_at(loader, life_at(loader, link)->block)->free.recorded) > time;
+         link = life_at(loader, link)->older)
+        generation--;
+    return generation;
+}
+
 static void end_word(void *state, void *entry) {
     const struct change_of_life *change = state;
     struct word *word = entry;

@@ -43,8 +43,10 @@ static uint64_t generation_named(struct loader *loader, const struct event *even
     if (!loader->has_reuse || !loader->scope->reduce || event->size != WORD_SIZE ||
         event->value >> ADDRESS_BITS)
         return 0;
-    if (event->kind == EVENT_WRITE)
-        word->names = ((struct word *)word_map_at(loader->words, event->value))->generation;
+    if (word->unnamed_since && event->flags & FLAG_VALUE) {
+        word->names = generation_at(loader, event->value, word->unnamed_since);
+        word->unnamed_since = 0;
+    }
     return (uint64_t)word->names << ADDRESS_BITS;
 }
 
@@ -92,6 +94,8 @@ static void access_variables(struct loader *loader, const struct event *event, s
     add_unseen_write(loader, node, change);
     close_spans(loader, word, writes);
     word->has_write |= writes || change;
+    if (writes || change)
+        word->unnamed_since = event->time;
     struct span span = {word->spans, event->thread, loader->ops->len, .writes = writes};
     FOR_EACH_VARIABLE (variable, bytes, loader, word) {
         if (!(bytes & event_mask(event, address))) {
@@ -163,6 +167,7 @@ static void summarise_variables(struct loader *loader, const struct event *event
     uint32_t node = loader_gap(loader, event, written, PHASE_WRITES);
     word->sighting.known = 0;
     word->has_write = true;
+    word->unnamed_since = written;
     FOR_EACH_VARIABLE (variable, bytes, loader, word)
         loader_op(loader, node, OP_WRITE, variable)->flags = bytes == 0xff ? OP_POINTER : 0;
 }

@@ -30,6 +30,7 @@ struct word {
     bool is_in_free_piece;
     uint16_t generation;     // how often it has been freed
     uint16_t names;          // the generation that its value, as a pointer, names
+    uint32_t unnamed_since;  // the time of its last write, until that value is seen and named
     uint32_t blocks[LEVELS]; // indices + 1 of those that it is in
     uint32_t lives;          // a list in `lives` + 1
     uint32_t variable;       // the object of its first bytes + 1; each cut starts another
@@ -114,6 +115,8 @@ void load_open_spans(struct loader *loader);
 void census_block(struct loader *loader, const struct event *event);
 void load_block_event(struct loader *loader, const struct event *event);
 void load_first_blocks(struct loader *loader);
+// How often the memory at an address had been freed by a time.
+uint16_t generation_at(struct loader *loader, uint64_t address, uint32_t time);
 void load_use(struct loader *loader, struct use *use, const struct word *word);
 void load_without_pool_links(struct loader *loader);
 

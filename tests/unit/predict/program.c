@@ -49,7 +49,7 @@ static struct event access_of(struct author *author, enum event_kind kind, uint6
     unsigned size = author->mixes_sizes ? 2 << below(author, 3) : WORD_SIZE;
     unsigned offset = size < WORD_SIZE && !below(author, 3) ? size : 0;
     if (author->raises_pointers && value && word % BLOCK_SIZE == (uint64_t)VARIABLE * WORD_SIZE)
-        return (struct event){kind, FLAG_VALUE, .address = word, .size = size, .value = TOKEN};
+        value = TOKEN;
     return (struct event){kind, below(author, 10) ? FLAG_VALUE : 0, .address = word + offset,
                           .size = size, .value = value};
 }
