@@ -6,6 +6,7 @@ INSTALL_PACKAGES ?= yes
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 BENCH_FLAGS ?=
+BASELINE_FLAGS ?=
 PROJECTS_FLAGS ?=
 
 need = $(if $(filter yes,$(INSTALL_PACKAGES)),@scripts/install-packages $(1))
@@ -16,7 +17,7 @@ with_ufo = PATH="$$(realpath "$(BUILD)")/bin:$$PATH"
 # A shell leaves the tilde of PREFIX=~/DIR alone unless it is bash.
 prefix = $$(realpath -ms "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
 
-.PHONY: all configure-tests demo test test-long install deb lint bench projects clean
+.PHONY: all configure-tests demo test test-long install deb lint bench bench-baseline projects clean
 .NOTPARALLEL:
 
 all:
@@ -54,6 +55,10 @@ lint: configure-tests
 bench: all
 	$(call need,bench)
 	$(with_ufo) python3 -B bench/bench.py $(BENCH_FLAGS)
+
+bench-baseline: all
+	$(call need,test)
+	$(with_ufo) PYTHONPATH=tests/cases python3 -B bench/baseline.py $(BASELINE_FLAGS)
 
 projects: all
 	$(call need,projects)

@@ -40,7 +40,7 @@ foreach(script ${scripts})
 endforeach()
 
 # Each folder of cases with gcc at -O1, and in the long tests with other compilers and levels too.
-foreach(folder core system scale apps beyond)
+foreach(folder core system scale apps beyond crowded)
   set(run ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py ${CMAKE_CURRENT_SOURCE_DIR}/cases/${folder})
   ufo_python_test(cases.${folder} ${run})
   foreach(variant gcc-O0 gcc-O2 clang-O1)
