@@ -16,8 +16,7 @@ void word_map_free(struct word_map *map) {
 
 static struct word_leaf *find(struct word_map *map, uint64_t number) {
     struct word_leaf *leaf = map->recent[number % RECENT_LEAVES];
-    return leaf && leaf->number == number ? leaf
-                                          : g_hash_table_lookup(map->leaves, (void *)number);
+    return leaf && leaf->number == number ? leaf : g_hash_table_lookup(map->leaves, (void *)number);
 }
 
 struct word_leaf *word_map_leaf(struct word_map *map, uint64_t number) {

@@ -86,7 +86,7 @@ static void put_other_uses(GString *page, GHashTable *sources, const struct find
 
 static void put_creations(GString *page, GHashTable *sources, const struct scene *scene) {
     g_autoptr(GString) cards = g_string_new(NULL);
-    foreach (struct thread, thread, scene->threads) {
+    foreach(struct thread, thread, scene->threads) {
         g_autofree char *name = words_thread(thread->number, thread->name);
         g_autofree char *title = g_strconcat(name, " created", NULL);
         put_card(cards, sources, (struct card){"", title, thread->creation, NULL});
@@ -138,9 +138,8 @@ static void put_mishap(GString *page, const struct report *report, const struct 
     html_put(page, "<section><h2>Incident under another schedule</h2><p>%s.</p>", sentence);
     html_put_orders(page, mishap->scene);
     html_put(page, "<div class='columns'>");
-    foreach (struct operation, thread, mishap->threads)
-        put_card(page, report->sources,
-                 (struct card){"", mishap->signal ? "Crash" : "Wait", thread, NULL});
+    foreach(struct operation, thread, mishap->threads) put_card(
+        page, report->sources, (struct card){"", mishap->signal ? "Crash" : "Wait", thread, NULL});
     html_put(page, "</div></section>");
 }
 
@@ -153,7 +152,7 @@ static void put_index_cell(GString *page, const struct operation *operation) {
 static void put_index(GString *page, const struct report *report) {
     html_put(page, "<nav class='index'><table><tr><th>#</th><th>Kind</th><th>Status</th>"
                    "<th>Used in</th><th>Freed in</th></tr>");
-    foreach (struct finding, finding, report->findings) {
+    foreach(struct finding, finding, report->findings) {
         html_put(page, "<tr><td>%u</td><td><a href='#finding-%u'>%s</a></td><td>", finding->number,
                  finding->number, KIND_NAMES[finding->kind]);
         put_status(page, finding_use(finding));
@@ -178,10 +177,8 @@ static void put_head(GString *page, const struct report *report) {
              verdict);
     g_string_append_printf(page, "\n<style>\n%s</style></head>\n", STYLE);
     html_put(page, "<body><h1 id='top'>ufo: %s</h1><p class='soft'>%s</p>", verdict, summary);
-    foreach (char, note, notes)
-        html_put(page, "<p class='soft'>%s</p>", note);
-    foreach (char, warning, warnings)
-        html_put(page, "<p class='warning'>%s</p>", warning);
+    foreach(char, note, notes) html_put(page, "<p class='soft'>%s</p>", note);
+    foreach(char, warning, warnings) html_put(page, "<p class='warning'>%s</p>", warning);
 }
 
 char *report_html(const struct report *report) {
@@ -189,12 +186,11 @@ char *report_html(const struct report *report) {
     put_head(page, report);
     if (report->findings->len > 1)
         put_index(page, report);
-    foreach (struct finding, finding, report->findings) {
+    foreach(struct finding, finding, report->findings) {
         g_string_append_c(page, '\n');
         put_finding(page, report, finding);
     }
-    foreach (struct mishap, mishap, report->mishaps)
-        put_mishap(page, report, mishap);
+    foreach(struct mishap, mishap, report->mishaps) put_mishap(page, report, mishap);
     g_string_append(page, "</body></html>\n");
     return g_string_free(page, FALSE);
 }

@@ -32,12 +32,9 @@ static void give_lane(struct lanes *lanes, uint32_t thread) {
 
 static struct lanes lanes_of(const struct scene *scene) {
     struct lanes lanes = {0};
-    foreach (struct move, move, scene->schedule)
-        if (move->role)
-            give_lane(&lanes, move->thread);
+    foreach(struct move, move, scene->schedule) if (move->role) give_lane(&lanes, move->thread);
     unsigned leading = lanes.count;
-    foreach (struct move, move, scene->schedule)
-        give_lane(&lanes, move->thread);
+    foreach(struct move, move, scene->schedule) give_lane(&lanes, move->thread);
     if (lanes.shared)
         lanes.count = CLAMP(leading, 2, MAX_LANES - 1);
     return lanes;
@@ -102,9 +99,9 @@ static void put_order(GString *page, const char *title, const struct scene *scen
 }
 
 static bool is_done_later(const struct scene *scene, const struct move *pause) {
-    foreach (struct move, move, scene->schedule)
-        if (!move->pauses && move->thread == pause->thread && move->recorded == pause->recorded)
-            return true;
+    foreach(struct move, move, scene->schedule) if (!move->pauses &&
+                                                    move->thread == pause->thread &&
+                                                    move->recorded == pause->recorded) return true;
     return false;
 }
 
@@ -116,7 +113,7 @@ static int compare_recorded(gconstpointer first, gconstpointer second) {
 // The same steps as they were recorded: nobody paused, and the use did no harm.
 static GPtrArray *recorded_moves(const struct scene *scene) {
     GPtrArray *moves = g_ptr_array_new_with_free_func(g_free);
-    foreach (struct move, move, scene->schedule) {
+    foreach(struct move, move, scene->schedule) {
         if (move->pauses && is_done_later(scene, move))
             continue;
         struct move *copy = g_memdup2(move, sizeof *move);
@@ -131,7 +128,7 @@ static GPtrArray *recorded_moves(const struct scene *scene) {
 
 static bool is_as_recorded(const struct scene *scene) {
     unsigned previous = 0;
-    foreach (struct move, move, scene->schedule) {
+    foreach(struct move, move, scene->schedule) {
         if (move->pauses || move->recorded < previous)
             return false;
         previous = move->recorded;

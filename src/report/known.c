@@ -93,7 +93,7 @@ bool report_load_baseline(struct report *report, const char *path, GError **erro
     if (!baseline)
         return false;
     // It is news when a prediction that was unconfirmed turns out to be real.
-    foreach (struct finding, finding, baseline->findings)
+    foreach(struct finding, finding, baseline->findings)
         cover_up_to(report, finding->fingerprint,
                     finding_is_unconfirmed(finding) ? STATUS_UNCONFIRMED : STATUS_OBSERVED);
     return true;
@@ -117,11 +117,12 @@ static bool stack_matches(const char *glob, const GArray *stack) {
 enum cover known_cover(const struct report *report, const struct finding *finding,
                        const struct use *use) {
     const struct operation *freeing = finding->scene->free;
-    foreach (struct suppression, suppression, report->suppressions)
-        if (suppression->kind == finding->kind &&
-            (stack_matches(suppression->glob, use->operation.stack) ||
-             (freeing && stack_matches(suppression->glob, freeing->stack))))
-            return COVER_SUPPRESSION;
+    foreach(struct suppression, suppression,
+            report->suppressions) if (suppression->kind == finding->kind &&
+                                      (stack_matches(suppression->glob, use->operation.stack) ||
+                                       (freeing &&
+                                        stack_matches(suppression->glob,
+                                                      freeing->stack)))) return COVER_SUPPRESSION;
     gpointer strongest;
     if (g_hash_table_lookup_extended(report->baseline, finding->fingerprint, NULL, &strongest) &&
         (int)use->status <= GPOINTER_TO_INT(strongest))

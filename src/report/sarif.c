@@ -120,7 +120,7 @@ static json_t *code_flows(const struct scene *scene, const char *root) {
     json_t *flows = json_array();
     json_auto_t *steps_by_thread = json_object();
     int order = 0;
-    foreach (struct move, move, scene->schedule) {
+    foreach(struct move, move, scene->schedule) {
         g_autofree char *id = words_thread(move->thread, NULL);
         g_autofree char *name = words_thread(move->thread, scene_thread_name(scene, move->thread));
         json_t *steps = json_object_get(steps_by_thread, id);
@@ -153,7 +153,7 @@ static json_t *result_value(const struct finding *finding, const char *root) {
         status, "replay", text_value(finding->replay));
     relate(result, finding->scene->free, "frees the block", root);
     relate(result, finding->scene->alloc, "allocates the block", root);
-    foreach (struct use, use, finding->uses)
+    foreach(struct use, use, finding->uses)
         relate(result, &use->operation, words_fault(finding->kind, use->access), root);
     return result;
 }
@@ -184,15 +184,12 @@ static json_t *notifications_value(const struct report *report) {
     json_t *notifications = json_array();
     g_autoptr(GPtrArray) warnings = coverage_warnings(report);
     g_autoptr(GPtrArray) notes = coverage_notes(report);
-    foreach (char, warning, warnings)
-        notify(notifications, "warning", g_strdup(warning));
-    foreach (struct finding, finding, report->findings)
-        if (finding_is_unconfirmed(finding))
-            notify(notifications, "note", words_unconfirmed(finding));
-    foreach (struct mishap, mishap, report->mishaps)
+    foreach(char, warning, warnings) notify(notifications, "warning", g_strdup(warning));
+    foreach(struct finding, finding, report->findings) if (finding_is_unconfirmed(finding))
+        notify(notifications, "note", words_unconfirmed(finding));
+    foreach(struct mishap, mishap, report->mishaps)
         notify(notifications, "warning", words_mishap(mishap));
-    foreach (char, note, notes)
-        notify(notifications, "note", g_strdup(note));
+    foreach(char, note, notes) notify(notifications, "note", g_strdup(note));
     notify(notifications, "note", coverage_summary(report));
     return notifications;
 }
@@ -200,9 +197,8 @@ static json_t *notifications_value(const struct report *report) {
 char *report_sarif(const struct report *report) {
     g_autofree char *root = report->source_root ? g_strdup(report->source_root) : default_root();
     json_t *results = json_array();
-    foreach (struct finding, finding, report->findings)
-        if (!finding_is_unconfirmed(finding))
-            json_array_append_new(results, result_value(finding, root));
+    foreach(struct finding, finding, report->findings) if (!finding_is_unconfirmed(finding))
+        json_array_append_new(results, result_value(finding, root));
     json_t *run =
         json_pack("{s{s{ss ss so}} s{s{so}} s[{sb so}] so}", "tool", "driver", "name", "ufo",
                   "semanticVersion", UFO_VERSION, "rules", rules_value(), "originalUriBaseIds",

@@ -19,7 +19,8 @@ static gboolean point_equal(const void *a, const void *b) {
 }
 
 static int compare_times(const void *a, const void *b) {
-    return (int)((*(struct plan_point *const *)a)->occurrence - (*(struct plan_point *const *)b)->occurrence);
+    return (int)((*(struct plan_point *const *)a)->occurrence -
+                 (*(struct plan_point *const *)b)->occurrence);
 }
 
 static uint64_t key_of(const struct analysis *analysis, uint64_t thread) {
@@ -76,7 +77,8 @@ bool steering_resolve(struct analysis *analysis, const struct process *process, 
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(point_hash, point_equal, g_free, NULL);
     struct counting counting = {analysis, points, 0, tallies};
     for (unsigned i = 0; i < analysis->predictions->len; i++)
-        add_plan(&counting, ((struct prediction *)analysis->predictions->pdata[i])->steering, process->key);
+        add_plan(&counting, ((struct prediction *)analysis->predictions->pdata[i])->steering,
+                 process->key);
     for (unsigned i = 0; i < analysis->guesses->len; i++)
         add_plan(&counting, ((struct guess *)analysis->guesses->pdata[i])->steering, process->key);
     if (!points->len)

@@ -14,12 +14,14 @@ struct conflict_search {
     const struct op **older_reads; // by operation: the read before it since the last change
 };
 
-static void add_conflict(struct conflict_search *search, const struct op *first, const struct op *then) {
+static void add_conflict(struct conflict_search *search, const struct op *first,
+                         const struct op *then) {
     const struct model *model = search->model;
     if (!first || op_thread(model, first) == op_thread(model, then))
         return;
     void *pair = (void *)((uint64_t)op_thread(model, first) * MAX_THREADS + op_thread(model, then));
-    bool serves = (first->kind == OP_WRITE && then->kind == OP_READ) || (first->kind == OP_POST && then->kind == OP_TAKE);
+    bool serves = (first->kind == OP_WRITE && then->kind == OP_READ) ||
+                  (first->kind == OP_POST && then->kind == OP_TAKE);
     bool is_implied = GPOINTER_TO_UINT(g_hash_table_lookup(search->latest, pair)) > first->node;
     if (is_implied && !serves)
         return;
@@ -37,7 +39,8 @@ static void note_op(struct conflict_search *search, struct recent *recent, const
         recent->read = op;
         return;
     }
-    for (const struct op *read = recent->read; read && (op->kind == OP_WRITE || op->kind == OP_UNLOCK);
+    for (const struct op *read = recent->read;
+         read && (op->kind == OP_WRITE || op->kind == OP_UNLOCK);
          read = search->older_reads[read - search->model->ops])
         add_conflict(search, read, op);
     *recent = (struct recent){op, NULL};
@@ -47,10 +50,10 @@ GArray *conflicts_of(const struct model *model, const GArray *schedule) {
     g_autofree struct recent *objects = g_new0(struct recent, model->object_count);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
     g_autofree const struct op **older_reads = g_new(const struct op *, model->op_count);
-    struct conflict_search search = {model, g_array_new(FALSE, FALSE, sizeof(struct conflict)), latest,
-                                     older_reads};
+    struct conflict_search search = {model, g_array_new(FALSE, FALSE, sizeof(struct conflict)),
+                                     latest, older_reads};
     for (unsigned i = 0; i + 1 < schedule->len; i++)
-        FOR_EACH_OP(op, model, g_array_index(schedule, uint32_t, i))
+        FOR_EACH_OP (op, model, g_array_index(schedule, uint32_t, i))
             if (op->object != NONE && op->kind != OP_DEAD)
                 note_op(&search, &objects[op->object], op);
     return search.conflicts;
@@ -66,18 +69,21 @@ static struct plan_point point_of(const struct model *model, uint32_t node) {
     if (node == NONE)
         return (struct plan_point){0};
     const struct node *step = &model->nodes[node];
-    return (struct plan_point){step->thread, step->site, plan_kind(step->kind), position_time(step->position)};
+    return (struct plan_point){step->thread, step->site, plan_kind(step->kind),
+                               position_time(step->position)};
 }
 
-void steering_add(struct steering *steering, const struct model *model, uint32_t first, uint32_t then) {
+void steering_add(struct steering *steering, const struct model *model, uint32_t first,
+                  uint32_t then) {
     struct plan *plan = &steering->plan;
-    if (then != NONE && model->nodes[then].is_point && (first == NONE || model->nodes[first].is_point) &&
-        plan->order_count < PLAN_MAX_ORDERS)
-        plan->orders[plan->order_count++] = (struct plan_order){point_of(model, first), point_of(model, then)};
+    if (then != NONE && model->nodes[then].is_point &&
+        (first == NONE || model->nodes[first].is_point) && plan->order_count < PLAN_MAX_ORDERS)
+        plan->orders[plan->order_count++] =
+            (struct plan_order){point_of(model, first), point_of(model, then)};
 }
 
-static void add_latest(struct steering *steering, const struct model *model, const GArray *conflicts,
-                       bool reversed, unsigned limit) {
+static void add_latest(struct steering *steering, const struct model *model,
+                       const GArray *conflicts, bool reversed, unsigned limit) {
     limit += steering->plan.order_count;
     for (unsigned i = conflicts->len; i-- && steering->plan.order_count < limit;) {
         const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
@@ -115,26 +121,29 @@ static uint32_t last_synchronisation(const struct model *model, uint32_t node) {
 static site_id deferred_lock(const struct model *model, const GArray *conflicts, uint32_t use) {
     for (unsigned i = 0; i < conflicts->len; i++) {
         const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
-        FOR_EACH_HELD(hold, model, conflict->first > conflict->then ? model->nodes[use].previous : NONE)
+        FOR_EACH_HELD (hold, model,
+                       conflict->first > conflict->then ? model->nodes[use].previous : NONE)
             if (model->ops[hold->lock].node == conflict->then)
                 return model->nodes[conflict->then].site;
     }
     return 0;
 }
 
-struct steering *steering_for_schedule(const struct model *model, const struct prediction *prediction,
-                                       const GArray *schedule, const GArray *conflicts) {
+struct steering *steering_for_schedule(const struct model *model,
+                                       const struct prediction *prediction, const GArray *schedule,
+                                       const GArray *conflicts) {
     struct steering *steering = steering_new();
     uint32_t use = g_array_index(schedule, uint32_t, schedule->len - 1);
     add_latest(steering, model, conflicts, true, MAX_REVERSALS);
     steering->reversals = steering->plan.order_count;
     add_latest(steering, model, conflicts, false, MAX_KEPT_ORDERS);
     add_stops(steering, model, schedule, prediction->use.thread);
-    steering->plan.trap = (struct plan_trap){.alloc = prediction->alloc.site,
-                                             .use = prediction->use.site,
-                                             .free = prediction->free.site,
-                                             .lock = deferred_lock(model, conflicts, use),
-                                             .user = prediction->use.thread + 1,
-                                             .armed = point_of(model, last_synchronisation(model, use))};
+    steering->plan.trap =
+        (struct plan_trap){.alloc = prediction->alloc.site,
+                           .use = prediction->use.site,
+                           .free = prediction->free.site,
+                           .lock = deferred_lock(model, conflicts, use),
+                           .user = prediction->use.thread + 1,
+                           .armed = point_of(model, last_synchronisation(model, use))};
     return steering;
 }

@@ -1,4 +1,5 @@
-// Makes plans. Real programs do not repeat exactly, so a plan keeps only the few orders that matter.
+// Makes plans. Real programs do not repeat exactly, so a plan keeps only the few orders that
+// matter.
 #ifndef UFO_PREDICT_STEERING_H
 #define UFO_PREDICT_STEERING_H
 
@@ -15,10 +16,12 @@ GArray *conflicts_of(const struct model *model, const GArray *schedule);
 
 struct steering *steering_new(void);
 // Does nothing unless both nodes are points. A `first` of NONE stands for the user's arrival.
-void steering_add(struct steering *steering, const struct model *model, uint32_t first, uint32_t then);
+void steering_add(struct steering *steering, const struct model *model, uint32_t first,
+                  uint32_t then);
 
-struct steering *steering_for_schedule(const struct model *model, const struct prediction *prediction,
-                                       const GArray *schedule, const GArray *conflicts);
+struct steering *steering_for_schedule(const struct model *model,
+                                       const struct prediction *prediction, const GArray *schedule,
+                                       const GArray *conflicts);
 
 // Until now a point has held a thread's number and a time. One more pass over the trace makes those
 // a key and an occurrence, in all of the analysis's plans.

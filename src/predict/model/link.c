@@ -41,7 +41,8 @@ static void link_variable(struct model *model, struct object *variable, const ui
     }
 }
 
-static void link_semaphore(struct model *model, uint64_t permits, const uint32_t *ops, uint32_t count) {
+static void link_semaphore(struct model *model, uint64_t permits, const uint32_t *ops,
+                           uint32_t count) {
     for (uint32_t i = 0, next_post = 0; i < count; i++) {
         struct op *op = &model->ops[ops[i]];
         if (op->kind != OP_TAKE)
@@ -80,7 +81,8 @@ static void link_lock(struct model *model, const uint32_t *ops, uint32_t count) 
         struct op *op = &model->ops[ops[i]];
         unsigned at = open->len;
         while (op->kind == OP_UNLOCK && at &&
-               op_thread(model, &model->ops[g_array_index(open, uint32_t, at - 1)]) != op_thread(model, op))
+               op_thread(model, &model->ops[g_array_index(open, uint32_t, at - 1)]) !=
+                   op_thread(model, op))
             at--;
         op->link = op->kind == OP_LOCK || !at ? NONE : g_array_index(open, uint32_t, at - 1);
         if (op->kind == OP_LOCK) {
@@ -125,7 +127,7 @@ static void link_threads(struct model *model) {
         *(node->previous == NONE ? &model->first_nodes[node->thread]
                                  : &model->nodes[node->previous].next) = id;
         latest[node->thread] = id;
-        FOR_EACH_OP(op, model, id) {
+        FOR_EACH_OP (op, model, id) {
             if (op->kind == OP_LOCK)
                 node->held = push_hold(holds, op - model->ops, node->held);
             else if (op->kind == OP_UNLOCK)
@@ -142,7 +144,8 @@ void model_link(struct model *model) {
     index_objects(model);
     for (unsigned i = 0; i < model->blocks->len; i++)
         g_array_index(model->blocks, struct block, i).free_node = NONE;
-    for (struct object *object = model->objects; object < model->objects + model->object_count; object++) {
+    for (struct object *object = model->objects; object < model->objects + model->object_count;
+         object++) {
         const uint32_t *ops = &model->object_ops[object->first];
         uint32_t count = object[1].first - object->first;
         if (object->kind == OBJECT_VARIABLE)

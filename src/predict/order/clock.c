@@ -38,7 +38,8 @@ struct clock *clock_join(struct clock *a, struct clock *b, unsigned height, uint
     for (unsigned i = 0; i < CLOCK_WIDTH; i++) {
         uint32_t least = i == raised ? position : 0;
         if (height)
-            joined.parts[i] = clock_join(left->parts[i], right->parts[i], height - 1, thread, least);
+            joined.parts[i] =
+                clock_join(left->parts[i], right->parts[i], height - 1, thread, least);
         else
             joined.positions[i] = MAX(MAX(left->positions[i], right->positions[i]), least);
     }

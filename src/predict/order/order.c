@@ -96,9 +96,8 @@ static void follow(struct order *order, uint32_t thread, uint32_t position, uint
     if (!state->past)
         state->past = g_array_new(FALSE, FALSE, sizeof(struct past_clock));
     GArray *past = state->past;
-    struct past_clock *last =
-        past->len ? &g_array_index(past, struct past_clock, past->len - 1) : NULL;
-    if (last && last->position >= position) {
+    if (past->len && g_array_index(past, struct past_clock, past->len - 1).position >= position) {
+        struct past_clock *last = &g_array_index(past, struct past_clock, past->len - 1);
         clock_release(last->clock, order->height);
         last->clock = state->clock;
         return;

@@ -7,7 +7,8 @@
 
 enum { FIRST_WIDTH = 64, WIDENING = 4 };
 
-static bool finish_schedule(const struct model *model, struct candidate candidate, GArray *schedule) {
+static bool finish_schedule(const struct model *model, struct candidate candidate,
+                            GArray *schedule) {
     g_array_append_val(schedule, candidate.use);
     if (check_schedule(model, (uint32_t *)schedule->data, schedule->len, candidate.free))
         return true;
@@ -15,7 +16,8 @@ static bool finish_schedule(const struct model *model, struct candidate candidat
     return false;
 }
 
-static bool is_refuted(const struct model *model, const struct order *order, struct candidate candidate) {
+static bool is_refuted(const struct model *model, const struct order *order,
+                       struct candidate candidate) {
     struct cut cut = cut_new(model, order, candidate);
     bool refuted = refute(&cut);
     cut_free(&cut);
@@ -32,7 +34,8 @@ static bool keep_recorded_order(struct cut *cut, GArray *schedule) {
     return finish_schedule(cut->model, cut->candidate, schedule);
 }
 
-enum verdict decide_cheaply(const struct model *model, struct candidate candidate, GArray *schedule) {
+enum verdict decide_cheaply(const struct model *model, struct candidate candidate,
+                            GArray *schedule) {
     if (model_orders(model, model->forced, candidate.use, candidate.free))
         return VERDICT_REFUTED;
     struct cut cut = cut_new(model, model->pinned, candidate);
@@ -40,7 +43,8 @@ enum verdict decide_cheaply(const struct model *model, struct candidate candidat
     if (verdict == VERDICT_OPEN && schedule && keep_recorded_order(&cut, schedule))
         verdict = VERDICT_FOUND;
     cut_free(&cut);
-    return verdict == VERDICT_NEEDS_OTHER_LINKS && schedule && is_refuted(model, model->forced, candidate)
+    return verdict == VERDICT_NEEDS_OTHER_LINKS && schedule &&
+                   is_refuted(model, model->forced, candidate)
                ? VERDICT_REFUTED
                : verdict;
 }
@@ -66,9 +70,11 @@ enum verdict decide_by_solver(const struct model *model, struct candidate candid
     g_autoptr(GArray) ran = greedy_run(&cut, &is_complete);
     enum verdict verdict = VERDICT_OPEN;
     enum answer answer = ANSWER_NO;
-    for (size_t width = FIRST_WIDTH; answer == ANSWER_NO && verdict == VERDICT_OPEN; width *= WIDENING) {
+    for (size_t width = FIRST_WIDTH; answer == ANSWER_NO && verdict == VERDICT_OPEN;
+         width *= WIDENING) {
         struct window window = window_new(&cut, ran, width);
-        answer = window.open->len <= widest ? solver_ask(&window, seconds, schedule) : ANSWER_UNKNOWN;
+        answer =
+            window.open->len <= widest ? solver_ask(&window, seconds, schedule) : ANSWER_UNKNOWN;
         if (answer == ANSWER_YES && finish_schedule(model, candidate, schedule))
             verdict = VERDICT_FOUND;
         else if (answer == ANSWER_NO && window.is_whole)

@@ -14,7 +14,8 @@ enum verdict {
 // In each of these, a schedule that is found has passed the checker and is left in `schedule`.
 
 // Tiers 1 to 3. With a NULL schedule it only tries to refute.
-enum verdict decide_cheaply(const struct model *model, struct candidate candidate, GArray *schedule);
+enum verdict decide_cheaply(const struct model *model, struct candidate candidate,
+                            GArray *schedule);
 
 // Tier 4, over windows that widen up to `widest` open nodes.
 enum verdict decide_by_solver(const struct model *model, struct candidate candidate, size_t widest,

@@ -28,7 +28,9 @@ static bool ends_in_cut(const struct run *run, const struct op *lock) {
 
 // Counts an operation in, with 1, or out.
 static void count_waiting(struct run *run, const struct op *op, int change) {
-    struct object_state *object = op->object == NONE ? NULL : &run->objects[op->object];
+    if (op->object == NONE)
+        return;
+    struct object_state *object = &run->objects[op->object];
     if ((op->kind == OP_READ && op->link == NONE) || op->kind == OP_USE || op->kind == OP_UNLOCK)
         object->waiting += change;
     else if (op->kind == OP_READ || op->kind == OP_BUSY)
@@ -49,8 +51,9 @@ static bool can_read(const struct run *run, const struct op *read) {
         return op_source(run->model, read) == read->node;
     const struct object *variable = &run->model->objects[read->object];
     const struct op *writer = latest == NONE ? NULL : &run->model->ops[latest];
-    return read->flags & OP_KNOWN && (writer ? writer->flags & OP_KNOWN && writer->value == read->value
-                                             : variable->has_initial && variable->value == read->value);
+    return read->flags & OP_KNOWN &&
+           (writer ? writer->flags & OP_KNOWN && writer->value == read->value
+                   : variable->has_initial && variable->value == read->value);
 }
 
 static bool breaks_guard(struct run *run, const struct op *write) {
@@ -71,7 +74,8 @@ static bool can_write(struct run *run, const struct op *write) {
     const struct object_state *variable = &run->objects[write->object];
     uint32_t readers = variable->latest ? run->dependents[variable->latest - 1] : variable->waiting;
     for (const struct op *op = write; readers && op-- > run->model->ops && op->node == write->node;)
-        readers -= op->kind == OP_READ && op->object == write->object && op->link == variable->latest - 1;
+        readers -=
+            op->kind == OP_READ && op->object == write->object && op->link == variable->latest - 1;
     return !readers && !breaks_guard(run, write);
 }
 
@@ -84,7 +88,8 @@ static bool can_lock(const struct run *run, const struct op *lock) {
 
 static bool can_take(const struct run *run, const struct op *take) {
     uint32_t post = op_source(run->model, take);
-    return run->objects[take->object].count + (int64_t)run->model->objects[take->object].value > 0 &&
+    return run->objects[take->object].count + (int64_t)run->model->objects[take->object].value >
+               0 &&
            (!cut_has(run->cut, post) || run->steps[post]);
 }
 
@@ -137,13 +142,13 @@ static void apply(struct run *run, const struct op *op) {
 }
 
 static bool try_node(struct run *run, uint32_t node) {
-    FOR_EACH_OP(op, run->model, node)
+    FOR_EACH_OP (op, run->model, node)
         if (!can_do(run, op))
             return false;
     g_array_append_val(run->schedule, node);
     run->steps[node] = run->schedule->len;
     run->next[run->model->nodes[node].thread] = run->model->nodes[node].next;
-    FOR_EACH_OP(op, run->model, node)
+    FOR_EACH_OP (op, run->model, node)
         if (op->object != NONE)
             apply(run, op);
     return true;
@@ -168,8 +173,8 @@ GArray *greedy_run(const struct cut *cut, bool *is_complete) {
     g_autofree uint32_t *steps = g_new0(uint32_t, model->node_count);
     g_autofree uint32_t *next = g_memdup2(model->first_nodes, model->threads * sizeof *next);
     g_autoptr(GArray) behind = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct run run = {cut,   model, objects, dependents, older_guards,
-                      steps, next,  g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    struct run run = {cut,          model, objects, dependents,
+                      older_guards, steps, next,    g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     uint32_t end = cut_end(cut);
     for (const struct op *op = model->ops; op < &model->ops[model->nodes[end].first_op]; op++)
         if (cut_has(cut, op->node))

@@ -26,10 +26,12 @@ static void mark_late(struct sweep *sweep, uint32_t node) {
 
 // The last node in the cut that relies on what an operation saw.
 static uint32_t last_reliance(const struct sweep *sweep, const struct op *op) {
-    return op->flags & OP_GUARD ? MIN(op->other, cut_last(sweep->cut, op_thread(sweep->model, op))) : op->node;
+    return op->flags & OP_GUARD ? MIN(op->other, cut_last(sweep->cut, op_thread(sweep->model, op)))
+                                : op->node;
 }
 
-static bool must_come_first(const struct sweep *sweep, const struct op *earlier, const struct op *op) {
+static bool must_come_first(const struct sweep *sweep, const struct op *earlier,
+                            const struct op *op) {
     if (op->kind == OP_FREE)
         return earlier->kind == OP_USE;
     bool keeps_writer = earlier->flags & OP_FORCED || sweep->cut->order == sweep->model->pinned;
@@ -75,7 +77,7 @@ static bool becomes_late(const struct sweep *sweep, uint32_t node) {
             sweep->late_from[thread])
             return true;
     }
-    FOR_EACH_OP(op, model, node)
+    FOR_EACH_OP (op, model, node)
         if ((op->kind == OP_WRITE || op->kind == OP_FREE) && destroys_late_need(sweep, op))
             return true;
     return false;
@@ -83,7 +85,7 @@ static bool becomes_late(const struct sweep *sweep, uint32_t node) {
 
 static bool is_in_rival_section(const struct model *model, uint32_t node, const struct op *stuck) {
     for (int side = 0; side < 2; side++)
-        FOR_EACH_HELD(hold, model, side ? node : model->nodes[node].previous)
+        FOR_EACH_HELD (hold, model, side ? node : model->nodes[node].previous)
             if (op_thread(model, &model->ops[hold->lock]) != op_thread(model, stuck) &&
                 locks_conflict(&model->ops[hold->lock], stuck))
                 return true;

@@ -14,7 +14,8 @@ struct reply {
     int64_t times[];
 };
 
-static _Noreturn void answer_and_exit(const struct window *window, double seconds, struct reply *reply) {
+static _Noreturn void answer_and_exit(const struct window *window, double seconds,
+                                      struct reply *reply) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDOUT_FILENO); // Z3 prints its errors, and then exits
@@ -24,7 +25,8 @@ static _Noreturn void answer_and_exit(const struct window *window, double second
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGALRM, SIG_DFL);
     long microseconds = (long)CLAMP(seconds * G_USEC_PER_SEC, 1, 1e15);
-    struct itimerval limit = {.it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC}};
+    struct itimerval limit = {
+        .it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC}};
     setitimer(ITIMER_REAL, &limit, NULL);
     reply->answer = formula_solve(window, reply->times);
     _exit(0);
@@ -44,12 +46,14 @@ static void append_schedule(const struct window *window, int64_t *times, GArray 
     g_array_sort_with_data(running, compare_times, times);
     g_array_append_vals(schedule, window->frozen, window->frozen_count);
     for (unsigned i = 0; i < running->len; i++)
-        g_array_append_val(schedule, g_array_index(window->open, uint32_t, g_array_index(running, uint32_t, i)));
+        g_array_append_val(
+            schedule, g_array_index(window->open, uint32_t, g_array_index(running, uint32_t, i)));
 }
 
 enum answer solver_ask(const struct window *window, double seconds, GArray *schedule) {
     size_t size = sizeof(struct reply) + window->open->len * sizeof(int64_t);
-    struct reply *reply = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct reply *reply =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (reply == MAP_FAILED)
         return ANSWER_UNKNOWN;
     pid_t child = fork();

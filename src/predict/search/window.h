@@ -10,7 +10,7 @@ struct window {
     struct candidate candidate;
     const uint32_t *frozen;
     size_t frozen_count;
-    GArray *open; // nodes, each thread's in order
+    GArray *open;  // nodes, each thread's in order
     bool is_whole; // nothing is frozen, and nothing that could run is left out
 };
 

@@ -218,9 +218,9 @@ bool steer_freed(const struct block *block) {
     static _Atomic size_t quarantined;
     if (!active || !plan->trap.use || block->alloc_site != plan->trap.alloc)
         return false;
-    bool is_kept =
-        block->kind == BLOCK_MAPPING ||
-        (block->kind == BLOCK_REUSABLE && (quarantined += block->size) <= QUARANTINE_BYTES);
+    bool is_kept = block->kind == BLOCK_MAPPING ||
+                   (block->kind == BLOCK_REUSABLE &&
+                    atomic_fetch_add(&quarantined, block->size) < QUARANTINE_BYTES);
     if (is_kept || block->kind == BLOCK_PIECE)
         targets_free(block);
     state.frees += block->free_site == plan->trap.free;
