@@ -163,9 +163,13 @@ bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, const GArray
     return went_wrong;
 }
 
-static void report_clues(struct inquiry *inquiry, const GPtrArray *clues, enum reason reason) {
+static void report_clues(struct inquiry *inquiry, const GPtrArray *clues, bool is_proved,
+                         enum reason reason) {
     for (unsigned i = 0; i < clues->len; i++) {
         const struct clue *clue = clues->pdata[i];
+        // Once a finding is proved, no re-run tries what exploring goes on to predict about it.
+        if (is_proved && clue->status == STATUS_PREDICTED && clue->run != &inquiry->first)
+            continue;
         bool is_unconfirmed = inquiry->options->confirm && clue->status == STATUS_PREDICTED;
         report_add(inquiry->report, &clue->evidence,
                    is_unconfirmed ? STATUS_UNCONFIRMED : clue->status,
@@ -203,9 +207,10 @@ struct inquiry *prove(const struct trace *trace, const struct prove_options *opt
     }
     for (unsigned i = 0; i < inquiry->leads->len; i++) {
         const struct lead *lead = inquiry->leads->pdata[i];
-        report_clues(inquiry, lead->clues, lead->is_proved ? REASON_OUT_OF_RERUNS : lead->reason);
+        report_clues(inquiry, lead->clues, lead->is_proved,
+                     lead->is_proved ? REASON_OUT_OF_RERUNS : lead->reason);
     }
-    report_clues(inquiry, inquiry->known, REASON_OUT_OF_RERUNS);
+    report_clues(inquiry, inquiry->known, false, REASON_OUT_OF_RERUNS);
     report_stats(report)->runs = inquiry->runs->len + 1;
     return inquiry;
 }

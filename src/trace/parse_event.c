@@ -158,7 +158,7 @@ static bool parse_subject(struct parser *parser, struct event *event) {
 static void set_defaults(struct parser *parser, struct event *event) {
     uint64_t aligned = event->address | WORD_SIZE;
     if (event->kind == EVENT_ALLOC || event->kind == EVENT_FREE || event->kind == EVENT_FREED ||
-        event->kind == EVENT_FORGET)
+        event->kind == EVENT_FORGET || event->kind == EVENT_REUSE)
         event->size = DEFAULT_BLOCK_SIZE;
     else if (event_fields(event->kind) & FIELD_SIZE)
         event->size = aligned & -aligned;

@@ -6,6 +6,7 @@
 enum {
     // A page's entry counts its dead bytes or, in a large block, the pages before it there.
     PAGE_DEAD = 1 << 30,
+    PAGE_RESIDENT = 1, // with PAGE_DEAD: the kernel has yet to get it back
     PAGE_LARGE = 1 << 29,
     PAGE_TOUCHED = 1 << 28,
     PAGE_CLAIMING = 1 << 27,
@@ -16,6 +17,10 @@ enum {
     SPAN_SIZE = SPAN_PAGES * PAGE_BYTES,
 
     RUN_PAGES = RUN_SIZE / PAGE_BYTES,
+
+    // Each discard interrupts the other cores, so dead pages gather into longer ranges first.
+    MAX_RESIDENT_DEAD = 2048,
+    MAX_UNSWEPT_SPANS = 64,
 
     QUARANTINE_PAGES = 1024,
     RELEASE_BATCH = QUARANTINE_PAGES / 2,
@@ -34,6 +39,11 @@ static struct {
     uint32_t pages[QUARANTINE_PAGES]; // oldest first
     uint32_t count;
 } quarantine;
+static struct unswept {
+    uint32_t spans[MAX_UNSWEPT_SPANS];
+    uint32_t count;
+    size_t pages;
+} unswept;
 
 // Under `ulimit -v` the heap leaves room for its shadow and for the program.
 static size_t wanted_size(void) {
@@ -105,9 +115,41 @@ static void release_cells(size_t first, size_t count) {
     if (others_alive && has_cells)
         shadow_clear_dead(address_of(first), count * PAGE_BYTES);
     for (size_t page = first; page < first + count; page++)
-        entries[page] = PAGE_DEAD;
+        entries[page] = PAGE_DEAD | PAGE_RESIDENT;
     if (!others_alive || run_is_dead(run))
         shadow_retire(address_of(run));
+}
+
+static void sweep_span(size_t span) {
+    for (size_t page = span * SPAN_PAGES, end = page + SPAN_PAGES; page < end; page++) {
+        size_t first = page;
+        bool is_resident = false;
+        for (; page < end && entries[page] & PAGE_DEAD; page++)
+            if (entries[page] & PAGE_RESIDENT) {
+                entries[page] &= ~PAGE_RESIDENT;
+                is_resident = true;
+            }
+        if (is_resident)
+            sys_discard((void *)address_of(first), (page - first) * PAGE_BYTES);
+    }
+}
+
+static void sweep_later(size_t span, size_t pages) {
+    struct unswept due = {.count = 0};
+    spin_acquire(&pages_lock);
+    uint32_t at = 0;
+    while (at < unswept.count && unswept.spans[at] != span)
+        at++;
+    unswept.spans[at] = span;
+    unswept.count += at == unswept.count;
+    if ((unswept.pages += pages) >= MAX_RESIDENT_DEAD || unswept.count == MAX_UNSWEPT_SPANS) {
+        due = unswept;
+        unswept.pages = unswept.count = 0;
+    }
+    spin_release(&pages_lock);
+    for (uint32_t i = 0; i < due.count; i++)
+        if (dead_in_span[due.spans[i]] != SPAN_PAGES)
+            sweep_span(due.spans[i]);
 }
 
 static void release_in_span(size_t first, size_t count) {
@@ -121,7 +163,7 @@ static void release_in_span(size_t first, size_t count) {
         sys_remap((void *)address_of(span * SPAN_PAGES), SPAN_SIZE);
         sys_discard((void *)&entries[span * SPAN_PAGES], PAGE_BYTES);
     } else {
-        sys_discard((void *)address_of(first), count * PAGE_BYTES);
+        sweep_later(span, count);
     }
 }
 
