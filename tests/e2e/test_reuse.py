@@ -69,6 +69,11 @@ class ReuseTest(UfoTest):
                     self.assert_found("reuse/pools.c", *options)
                     self.call("ufo", "replay", status=66)
 
+    def test_a_fixed_mapping_over_a_freed_one_is_no_fault(self):
+        self.build("reuse/mapped_again.c")
+        report = self.check("--", "./program")
+        self.assertEqual(len(report["unconfirmed"]), 1)
+
     def test_the_header_needs_no_runtime_under_another_compiler(self):
         include = PROGRAMS.parent.parent / "src/runtime/include"
         source = PROGRAMS / "reuse/pools.c"

@@ -25,6 +25,7 @@ struct line {
 struct pointer {
     uint64_t value;
     uint32_t born;
+    uint32_t maker; // the thread + 1 that worked the value out; 0 if it is not known
 };
 
 struct knowledge {
@@ -133,8 +134,18 @@ static void begin_life(struct origins *origins, const struct event *event) {
             if (life && !life->reuse.recorded)
                 life->reuse = action_of(event);
         }
-    learn(origins, event->thread,
-          (struct pointer){event->address, position_of(event->time, PHASE_STEP)});
+    learn(
+        origins, event->thread,
+        (struct pointer){event->address, position_of(event->time, PHASE_STEP), event->thread + 1});
+}
+
+// A thread that allocates a block has a good pointer to it, and its own earlier ones are no
+// evidence: it may have worked the same value out again, or one past the end of a neighbouring
+// block.
+static bool is_stale(const struct pointer *pointer, const struct life *life,
+                     const struct life *latest, uint32_t user) {
+    return pointer->born < life->free.recorded && overlaps(&life->free, pointer->value, 1) &&
+           (latest->reuse.thread != user || pointer->maker != user + 1);
 }
 
 static void judge_use(struct origins *origins, const struct event *use) {
@@ -148,7 +159,7 @@ static void judge_use(struct origins *origins, const struct event *use) {
         latest = latest ? latest : life;
         const struct pointer *held = latest_into(origins, use->thread, &life->free, &latest->reuse);
         pointer = held ? held : pointer;
-        if (held && held->born < life->free.recorded && overlaps(&life->free, held->value, 1))
+        if (held && is_stale(held, life, latest, use->thread))
             named = life;
     }
     origins->analysis->unknown_origins += latest && !pointer;
@@ -169,7 +180,7 @@ static void forget_pointers(struct origins *origins, const struct event *event) 
 
 static void move_pointer(struct origins *origins, const struct event *event) {
     struct pointer *stored = word_map_at(origins->pointers, event->address);
-    struct pointer now = {event->value, position_of(event->time, PHASE_STEP)};
+    struct pointer now = {event->value, position_of(event->time, PHASE_STEP), event->thread + 1};
     if (event->kind == EVENT_WRITE) {
         struct action target = {.address = event->value};
         const struct pointer *copied = latest_into(origins, event->thread, &target, &target);
@@ -177,7 +188,7 @@ static void move_pointer(struct origins *origins, const struct event *event) {
         return;
     }
     if (origins->prior.time == event->time && origins->prior.address == event->address)
-        now.born = 1;
+        now = (struct pointer){event->value, .born = 1};
     if (stored->value != event->value || !stored->born)
         *stored = now;
     learn(origins, event->thread, *stored);

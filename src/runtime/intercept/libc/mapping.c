@@ -5,6 +5,7 @@
 #include "runtime/heap/reused.h"
 #include "runtime/intercept/libc/row.h"
 #include "runtime/memory/watch.h"
+#include "runtime/steer/steer.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -23,15 +24,26 @@ static bool end_mappings(const struct call *call, site_id site, RANGE) {
     return may_go;
 }
 
-static void begin_mapping(const struct call *call, RANGE, bool is_anonymous) {
-    struct thread *self = call->self && is_anonymous ? thread_enter() : NULL;
-    if (self) {
-        reused_begin(self, BLOCK_MAPPING, call->site, call->code, (uintptr_t)start,
-                     align_up(size, PAGE_BYTES));
+static bool is_mapped(const void *address) {
+    struct thread *self = thread_enter();
+    bool is_known = self && reused_is_mapped((uintptr_t)address);
+    if (self)
         thread_leave(self);
-    } else if (process.options & SPOOL_REUSE_HEAP) {
+    return is_known;
+}
+
+static void begin_mapping(const struct call *call, RANGE, bool is_anonymous) {
+    struct thread *self = call->self ? thread_enter() : NULL;
+    if (!self)
+        return;
+    struct block block = {(uintptr_t)start, align_up(size, PAGE_BYTES), .kind = BLOCK_MAPPING};
+    if (is_anonymous)
+        reused_begin(self, BLOCK_MAPPING, call->site, call->code, block.start, block.size);
+    else
+        steer_allocated(self, &block); // it is no block, but may take the place of one
+    thread_leave(self);
+    if (!is_anonymous && process.options & SPOOL_REUSE_HEAP)
         call_forgets(call, start, size); // the allocator may have left freed blocks here
-    }
 }
 
 // The kernel may give the range to any thread as soon as it is unmapped.
@@ -58,11 +70,11 @@ BLOCKING(int, shmdt, (const void *start), (start), NOTHING, NOTHING)
 static void mapped(const struct call *call, RANGE, int flags) {
     if (start == MAP_FAILED)
         return;
-    // A fixed mapping only changes pages that the program holds on to.
-    if (!(flags & MAP_FIXED)) {
-        end_mappings(call, 0, start, size);
-        begin_mapping(call, start, size, flags & MAP_ANONYMOUS);
-    }
+    // A fixed mapping within another only changes pages that the program holds on to.
+    if (!call->self || (flags & MAP_FIXED && is_mapped(start)))
+        return;
+    end_mappings(call, 0, start, size);
+    begin_mapping(call, start, size, flags & MAP_ANONYMOUS);
 }
 
 #define MAP(name)                                                                                  \
@@ -84,7 +96,7 @@ EXPORT void *mremap(RANGE, size_t new_size, int flags, ...) {
     char *moved = REAL(mremap)(start, size, new_size, flags, target);
     if (moved == MAP_FAILED || flags & MREMAP_DONTUNMAP || !call.self)
         return moved;
-    bool is_anonymous = reused_is_mapped((uintptr_t)start);
+    bool is_anonymous = is_mapped(start);
     size = align_up(size, PAGE_BYTES);
     new_size = align_up(new_size, PAGE_BYTES);
     size_t kept = moved == start ? smaller(size, new_size) : 0;
