@@ -50,6 +50,9 @@ foreach(folder core system scale apps beyond crowded)
   endforeach()
 endforeach()
 
+# Whether these are found within 20 runs depends on the recorded schedule, so a busy machine can miss.
+set_tests_properties(cases.crowded PROPERTIES LABELS long)
+
 add_library(visible_pool OBJECT long/visible_pool.c)
 target_link_libraries(visible_pool PkgConfig::GLIB)
 if(UFO_SANITIZE MATCHES thread)
