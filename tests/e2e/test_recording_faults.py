@@ -131,8 +131,7 @@ class RecordingFaultsTest(FindingsTest):
             with self.subTest(megabytes):
                 script = f"ulimit -s 256; ulimit -v {megabytes << 10}; ./program 300; echo $?"
                 result = self.call(*run, script, status=None)
-                # The runtime may have taken the room for a thread's stack, which the program notes.
-                self.assertIn(result.stdout, ["300\n0\n", "2\n"])
+                self.assertEqual(result.stdout, "300\n0\n")
                 self.assertIn(result.returncode, [0, 125])
                 if result.returncode:
                     self.assertIn("ulimit -v", result.stderr)

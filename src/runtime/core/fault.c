@@ -46,14 +46,22 @@ static bool is_unhandled(int signal) {
            (action.sa_handler == SIG_DFL || action.sa_sigaction == log_crash);
 }
 
-void fault_start(void) {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
-    if (!steer_is_active() || process.options & SPOOL_DEBUGGER)
-        return;
+bool fault_is_own_handler(void (*handler)(int)) {
+    return (void *)handler == (void *)log_crash;
+}
+
+void fault_catch(int signal) {
+    bool is_crash = signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT ||
+                    signal == SIGFPE || signal == SIGILL;
     struct sigaction action = {.sa_sigaction = log_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND};
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-        if (is_unhandled(fatal[i]))
-            REAL(sigaction)(fatal[i], &action, NULL);
+    if (is_crash && steer_is_active() && !(process.options & SPOOL_DEBUGGER) &&
+        is_unhandled(signal))
+        REAL(sigaction)(signal, &action, NULL);
+}
+
+void fault_start(void) {
+    for (int signal = 1; signal < NSIG; signal++)
+        fault_catch(signal);
 }
 
 static bool is_new(site_id site, const struct block *block) {

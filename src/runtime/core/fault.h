@@ -9,6 +9,11 @@ enum { NULL_REACH = PAGE_BYTES };
 // In a re-run, catches crashes that the program does not handle.
 void fault_start(void);
 
+// The program sees that handler as SIG_DFL, and so it is put back when the program asks for
+// SIG_DFL.
+bool fault_is_own_handler(void (*handler)(int));
+void fault_catch(int signal);
+
 void fault_report(struct thread *self, enum fault_kind kind, site_id site, uintptr_t address,
                   size_t size, bool write);
 

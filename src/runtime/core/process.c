@@ -31,6 +31,8 @@ void process_go_threaded(void) {
 
 // These locks are only ever taken for a moment, and never one inside another.
 static void before_fork(void) {
+    if (!ufo_process_is_recording)
+        return;
     if (ufo_hot.thread)
         ufo_hot.thread->busy = true;
     spin_acquire(&process.lock);
@@ -39,6 +41,8 @@ static void before_fork(void) {
 }
 
 static void after_fork(void) {
+    if (!ufo_process_is_recording)
+        return;
     spin_release(&shadow.lock);
     spin_release(&pages_lock);
     spin_release(&process.lock);
@@ -48,6 +52,8 @@ static void after_fork(void) {
 
 // Most children only call exec, so one gets a spool when it starts a thread or faults.
 static void after_fork_in_child(void) {
+    if (!ufo_process_is_recording)
+        return;
     process.threaded = false;
     spool_allow_reopening();
     thread_forget_others();
@@ -55,6 +61,12 @@ static void after_fork_in_child(void) {
     readers_after_fork();
     steer_reset();
     after_fork();
+}
+
+void process_watch_forks(void) {
+    static atomic_bool is_watching;
+    if (!atomic_exchange(&is_watching, true))
+        pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
 // A definition in the program itself comes before ours. An undefined symbol there is only the
@@ -93,7 +105,7 @@ static void start(void) {
     steer_start();
     fault_start();
     thread_start_main();
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    process_watch_forks();
     ufo_process_is_recording = true;
 }
 

@@ -9,13 +9,16 @@ struct process_state {
     uint32_t options;     // enum spool_option
     uint32_t history;     // the time at which logging began in this process
     uint64_t key;
-    spin_lock lock; // for rare changes to the thread, module and context tables
+    spin_lock lock; // for brief changes to the tables of threads, targets and the kernel's objects
 };
 
 extern struct process_state process;
 extern EXPORT bool ufo_process_is_recording;
 
 void process_go_threaded(void);
+
+// Registers the handlers that keep the runtime whole across a fork, unless that has been done.
+void process_watch_forks(void);
 
 // Each instrumented module calls this from its constructors, with an address in its own code.
 EXPORT void ufo_module_started(uintptr_t address);

@@ -4,11 +4,33 @@
 #include <errno.h>
 #include <stdlib.h>
 
-extern struct real reals_start[] __asm__("__start_ufo_reals"), reals_stop[] __asm__(
-                                                                   "__stop_ufo_reals");
+extern struct real reals_start[] __asm__("__start_ufo_reals");
+extern struct real reals_stop[] __asm__("__stop_ufo_reals");
+extern struct real late_reals_start[] __asm__("__start_ufo_late_reals");
+extern struct real late_reals_stop[] __asm__("__stop_ufo_late_reals");
+
+// The calls whose older versions behave otherwise. Before glibc 2.36, dlsym may find those.
+static const char *version_of(const char *name) {
+    static const char *const versions[][2] = {
+        {"memcpy", "GLIBC_2.14"},
+        {"posix_spawn", "GLIBC_2.15"},
+        {"pthread_cond_broadcast", "GLIBC_2.3.2"},
+        {"pthread_cond_signal", "GLIBC_2.3.2"},
+        {"pthread_cond_timedwait", "GLIBC_2.3.2"},
+        {"pthread_cond_wait", "GLIBC_2.3.2"},
+        {"pthread_kill", "GLIBC_2.34"},
+        {"quick_exit", "GLIBC_2.24"},
+        {"realpath", "GLIBC_2.3"},
+    };
+    for (size_t i = 0; i < sizeof versions / sizeof *versions; i++)
+        if (text_starts_with(name, versions[i][0]))
+            return versions[i][1];
+    return NULL;
+}
 
 static void *look_up(void *library, const struct real *real) {
-    void *address = real->version ? dlvsym(library, real->name, real->version) : NULL;
+    const char *version = version_of(real->name);
+    void *address = version ? dlvsym(library, real->name, version) : NULL;
     return address ? address : dlsym(library, real->name);
 }
 
@@ -46,9 +68,15 @@ void *real_resolve(struct real *real) {
     return real->address = address;
 }
 
-void real_resolve_all(void) {
-    for (struct real *real = reals_start; real < reals_stop; real++)
+static void resolve_section(struct real *start, const struct real *stop) {
+    for (struct real *real = start; real < stop; real++)
         if (!real->address)
             real->address = look_up(RTLD_NEXT, real);
+}
+
+// A look-up that fails allocates its message, so malloc has to be known by then.
+void real_resolve_all(void) {
+    resolve_section(reals_start, reals_stop);
+    resolve_section(late_reals_start, late_reals_stop);
     dlerror();
 }

@@ -6,27 +6,26 @@
 
 struct real {
     const char *name;
-    const char *version; // NULL for the default
     void *address;
 };
 
 // Ends the process with a message if there is no such symbol.
 void *real_resolve(struct real *real);
 
-#define REAL_IN(place, name, version)                                                              \
+#define REAL_IN(place, name)                                                                       \
     ({                                                                                             \
-        static struct real real_symbol place = {#name, version, NULL};                             \
+        static struct real real_symbol REAL_SECTION(place) = {#name, NULL};                        \
         (__typeof__(&name))(LIKELY(real_symbol.address) ? real_symbol.address                      \
                                                         : real_resolve(&real_symbol));             \
     })
 
-// These are looked up when the runtime loads, since dlsym is not safe in a signal handler.
-#define REAL_SECTION __attribute__((section("ufo_reals"), used, aligned(8)))
-#define REAL(name) REAL_IN(REAL_SECTION, name, NULL)
-#define REAL_VERSION(name, version) REAL_IN(REAL_SECTION, name, version)
+// These are looked up when the runtime loads: dlsym is not safe in a signal handler, and it frees
+// the message that the program has yet to get from dlerror.
+#define REAL_SECTION(place) __attribute__((section("ufo_" #place), used, aligned(8)))
+#define REAL(name) REAL_IN(reals, name)
 
-// For a library that may be absent or loaded later, such as libstdc++: looked up on first use.
-#define REAL_LATE(name) REAL_IN(, name, NULL)
+// For a library such as libstdc++. If it is loaded later, they are looked up on first use.
+#define REAL_LATE(name) REAL_IN(late_reals, name)
 
 void real_resolve_all(void);
 

@@ -1,5 +1,6 @@
 #include "runtime/core/sys.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -28,9 +29,15 @@ static void mark_sparse(void *start, size_t size) {
 
 void *sys_reserve(size_t size, size_t alignment) {
     size_t slack = alignment > PAGE_BYTES ? alignment : 0;
-    long start = SYS(mmap, 0, size + slack, PROT_READ | PROT_WRITE, RESERVE_FLAGS, -1, 0);
-    if (sys_failed(start))
+    static _Atomic size_t reserved;
+    size_t total = atomic_fetch_add(&reserved, size + slack) + size + slack;
+    long start = total > sys_address_space() / 4 * 3
+                     ? -ENOMEM
+                     : SYS(mmap, 0, size + slack, PROT_READ | PROT_WRITE, RESERVE_FLAGS, -1, 0);
+    if (sys_failed(start)) {
+        reserved -= size + slack;
         return NULL;
+    }
     mark_sparse((void *)start, size + slack);
     return (void *)align_up(start, slack ? slack : 1);
 }
@@ -52,6 +59,12 @@ size_t sys_address_space(void) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     SYS(prlimit64, 0, RLIMIT_AS, NULL, &limit);
     return limit.rlim_cur;
+}
+
+// The kernel reads the mask before it refuses the operation.
+bool sys_is_readable(const void *address) {
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
+    return page && SYS(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EFAULT;
 }
 
 int sys_open(const char *path, int flags) {

@@ -25,7 +25,8 @@ static inline bool sys_failed(long result) {
     return result < 0 && result > -4096;
 }
 
-// Zeroed address space that costs nothing until it is touched; NULL if there is none.
+// Zeroed address space that costs nothing until it is touched; NULL if there is none. A quarter of
+// what `ulimit -v` allows is left to the program.
 void *sys_reserve(size_t size, size_t alignment);
 // Gives pages back, so that they read as zero. sys_remap gives back their page tables too.
 void sys_discard(void *start, size_t size);
@@ -36,6 +37,9 @@ void sys_populate(void *start, size_t size);
 
 // What `ulimit -v` allows; SIZE_MAX if there is no limit.
 size_t sys_address_space(void);
+
+// Whether a load from the page that holds this address would succeed.
+bool sys_is_readable(const void *address);
 
 int sys_open(const char *path, int flags);
 // Reads up to `size` bytes of a file and returns how many; 0 if it cannot be read.

@@ -8,6 +8,7 @@
 #include "runtime/steer/steer.h"
 
 #include <limits.h>
+#include <linux/futex.h>
 #include <string.h>
 
 static const uintptr_t no_regions[2];
@@ -114,6 +115,22 @@ static void log_begin(struct thread *self) {
     publish_tag(self);
 }
 
+void thread_detach(void) {
+    ufo_hot = (struct hot){UNRECORDED, .ended = true};
+}
+
+// The kernel unlocks the robust mutexes of a thread that ends. Their first word names the owner.
+static void abandon_locks(struct thread *self) {
+    for (uint32_t i = self->held_count; i--;) {
+        const struct held_lock *held = &self->held[i];
+        const int *word = (const int *)held->address;
+        if (!sys_is_readable(word) || (*word & FUTEX_TID_MASK) != self->system_id)
+            continue;
+        log_simple(self, EVENT_RELEASE, held->site, held->address, 0);
+        log_simple(self, EVENT_UNLOCK, held->site, held->address, 0);
+    }
+}
+
 // Other destructors may still run the program's code, so this one waits for the last round.
 static void end_thread(void *record) {
     struct thread *self = record;
@@ -124,12 +141,14 @@ static void end_thread(void *record) {
     self->busy = true;
     access_settle(self);
     if (process.threaded) {
+        abandon_locks(self);
         log_step(self);
         log_event(self, (struct event){.kind = EVENT_END});
     }
     log_flush(self);
-    ufo_hot = (struct hot){UNRECORDED, .ended = true};
+    thread_detach();
     thread_retire(self);
+    steer_thread_ended();
 }
 
 static void find_stack(struct thread *self) {

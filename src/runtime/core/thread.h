@@ -170,6 +170,9 @@ struct thread *thread_prepare_child(struct thread *self, site_id site);
 void thread_begin(struct thread *self);
 void thread_retire(struct thread *thread);
 
+// From now on the calling thread is not recorded.
+void thread_detach(void);
+
 void thread_start_main(void);
 // In a forked child, where only the calling thread is left.
 void thread_forget_others(void);

@@ -1,73 +1,97 @@
 // Condition variables. A signal is a use, and a wait uses its mutex again on waking.
 #include "runtime/intercept/lock.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <threads.h>
-
-// An unversioned lookup may find the functions for glibc's old layout.
-#define REAL_CONDITION(name) REAL_VERSION(name, "GLIBC_2.3.2")
 
 struct waiting {
     struct call call;
     void *condition;
-    pthread_mutex_t *mutex;
+    pthread_mutex_t *mutex; // NULL if the wait does not let go of it
 };
 
-static struct waiting begin_wait(struct call call, void *condition, void *mutex) {
-    sync_touch(&call, EVENT_WAIT, condition);
-    lock_releasing(&call, mutex, condition);
-    call_blocks(&call);
-    return (struct waiting){call, condition, mutex};
+// glibc checks these before anything else.
+static bool is_valid_deadline(clockid_t clock, const struct timespec *until) {
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) &&
+           (!until || (until->tv_nsec >= 0 && until->tv_nsec < 1000000000));
 }
 
-// To let go of the mutex and take it again is the same as waking later.
-static void delay_waking(const struct waiting *waiting) {
+static struct waiting begin_wait(struct call call, void *condition, void *mutex, bool is_valid) {
+    sync_touch(&call, EVENT_WAIT, condition);
+    bool lets_go = is_valid && !mutex_stays_locked(&call, mutex);
+    if (lets_go) {
+        lock_releasing(&call, mutex, condition);
+    } else {
+        sync_touch(&call, EVENT_USE, mutex);
+        call_logs(&call, EVENT_WAIT, (uintptr_t)condition, 0);
+    }
+    call_blocks(&call);
+    return (struct waiting){call, condition, lets_go ? mutex : NULL};
+}
+
+// To let go of the mutex and take it again is the same as waking later. Returns the new result.
+static int delay_waking(const struct waiting *waiting, int result) {
     REAL(pthread_mutex_unlock)(waiting->mutex);
     lock_wanted(&waiting->call, waiting->mutex);
-    REAL(pthread_mutex_lock)(waiting->mutex);
+    int error = REAL(pthread_mutex_lock)(waiting->mutex);
+    return error ? error : result;
 }
 
-static void end_wait(const struct waiting *waiting, bool woken) {
+// A robust mutex whose owner has died is not let go of, since that would make it unusable.
+static int end_wait(const struct waiting *waiting, int result) {
     const struct call *call = &waiting->call;
-    if (call->self && call->self->steered)
-        delay_waking(waiting);
+    bool woken = result == 0;
+    if (call->self && call->self->steered && waiting->mutex && result != EOWNERDEAD &&
+        result != ENOTRECOVERABLE)
+        result = delay_waking(waiting, result);
+    call_resumes(call);
     call_logs(call, woken ? EVENT_WAKE : EVENT_TIMEOUT, (uintptr_t)waiting->condition, 0);
-    lock_taken(call, waiting->mutex, false);
+    if (result == EOWNERDEAD)
+        mutex_inherited(call, waiting->mutex);
+    if (waiting->mutex && result != ENOTRECOVERABLE)
+        lock_taken(call, waiting->mutex, false);
+    return result;
 }
 
-// A cancelled thread has the mutex again before its clean-up handlers run.
-static void end_cancelled_wait(void *waiting) {
-    end_wait(waiting, false);
+// A cancelled thread has the mutex again before its clean-up handlers run, but is not told if its
+// last owner has died.
+static void end_cancelled_wait(void *argument) {
+    const struct waiting *waiting = argument;
+    enum { OWNER_WHEN_INCONSISTENT = INT_MAX };
+    bool is_inherited = waiting->mutex && waiting->mutex->__data.__owner == OWNER_WHEN_INCONSISTENT;
+    end_wait(waiting, is_inherited ? EOWNERDEAD : ECANCELED);
 }
 
-#define WAIT(name, real, parameters, ...)                                                          \
+#define WAIT(name, is_valid, parameters, ...)                                                      \
     EXPORT int name parameters {                                                                   \
-        struct waiting waiting = begin_wait(CALL(), condition, mutex);                             \
+        struct waiting waiting = begin_wait(CALL(), condition, mutex, is_valid);                   \
         volatile int result;                                                                       \
         pthread_cleanup_push(end_cancelled_wait, &waiting);                                        \
-        result = real(name)(condition, mutex, ##__VA_ARGS__);                                      \
+        result = REAL(name)(condition, mutex, ##__VA_ARGS__);                                      \
         pthread_cleanup_pop(false);                                                                \
-        end_wait(&waiting, result == 0);                                                           \
-        return result;                                                                             \
+        return end_wait(&waiting, result);                                                         \
     }
 
 #define POSIX_PAIR pthread_cond_t *condition, pthread_mutex_t *mutex
 #define DEADLINE const struct timespec *until
+#define ON(clock) is_valid_deadline(clock, until)
 
-WAIT(pthread_cond_wait, REAL_CONDITION, (POSIX_PAIR))
-WAIT(pthread_cond_timedwait, REAL_CONDITION, (POSIX_PAIR, DEADLINE), until)
-WAIT(pthread_cond_clockwait, REAL, (POSIX_PAIR, clockid_t clock, DEADLINE), clock, until)
-WAIT(cnd_wait, REAL, (cnd_t * condition, mtx_t *mutex))
-WAIT(cnd_timedwait, REAL, (cnd_t * condition, mtx_t *mutex, DEADLINE), until)
+WAIT(pthread_cond_wait, true, (POSIX_PAIR))
+WAIT(pthread_cond_timedwait, ON(CLOCK_REALTIME), (POSIX_PAIR, DEADLINE), until)
+WAIT(pthread_cond_clockwait, ON(clock), (POSIX_PAIR, clockid_t clock, DEADLINE), clock, until)
+WAIT(cnd_wait, true, (cnd_t * condition, mtx_t *mutex))
+WAIT(cnd_timedwait, ON(CLOCK_REALTIME), (cnd_t * condition, mtx_t *mutex, DEADLINE), until)
 
-#define SIGNAL(name, real, type)                                                                   \
+#define SIGNAL(name, type)                                                                         \
     EXPORT int name(type *condition) {                                                             \
         struct call call = CALL();                                                                 \
         sync_touch(&call, EVENT_SIGNAL, condition);                                                \
         call_logs(&call, EVENT_SIGNAL, (uintptr_t)condition, 0);                                   \
-        return real(name)(condition);                                                              \
+        return REAL(name)(condition);                                                              \
     }
 
-SIGNAL(pthread_cond_signal, REAL_CONDITION, pthread_cond_t)
-SIGNAL(pthread_cond_broadcast, REAL_CONDITION, pthread_cond_t)
-SIGNAL(cnd_signal, REAL, cnd_t)
-SIGNAL(cnd_broadcast, REAL, cnd_t)
+SIGNAL(pthread_cond_signal, pthread_cond_t)
+SIGNAL(pthread_cond_broadcast, pthread_cond_t)
+SIGNAL(cnd_signal, cnd_t)
+SIGNAL(cnd_broadcast, cnd_t)

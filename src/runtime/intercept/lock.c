@@ -62,10 +62,6 @@ void lock_busy(const struct call *call, const volatile void *lock) {
     call_logs(call, EVENT_BUSY, (uintptr_t)lock, 0);
 }
 
-void lock_failed(const struct call *call) {
-    call_resumes(call);
-}
-
 static bool drop_held(struct thread *self, uintptr_t address, struct held_lock *dropped) {
     uint32_t at = self->held_count;
     while (at && self->held[at - 1].address != address)

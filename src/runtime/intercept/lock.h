@@ -5,17 +5,38 @@
 #include "runtime/intercept/call.h"
 #include "runtime/memory/shadow.h"
 
+#include <linux/futex.h>
+
 // Steers, and checks that a synchronisation object is live. Returns its cell, or NULL.
 struct cell *sync_touch(const struct call *call, enum event_kind kind, const volatile void *object);
 
-// Call before trying to take a lock, and then one of the next three.
+// Call before trying to take a lock, and then one of the next two, or else call_resumes.
 void lock_wanted(const struct call *call, const volatile void *lock);
 void lock_taken(const struct call *call, const volatile void *lock, bool shared);
 void lock_busy(const struct call *call, const volatile void *lock);
-void lock_failed(const struct call *call);
 
 // Call before the real unlock, after which the lock may be freed. With `condition`, the thread
 // begins to wait on that in the same step.
 void lock_releasing(const struct call *call, const volatile void *lock, const void *condition);
+
+// Whether unlocking a mutex would leave it locked: the thread holds it at several levels, or glibc
+// would refuse because the thread does not hold it.
+static inline bool mutex_stays_locked(const struct call *call, const pthread_mutex_t *mutex) {
+    enum { TYPE = 3, ROBUST = 16, INHERITS_PRIORITY = 32 };
+    int kind = call->self && mutex ? mutex->__data.__kind : 0, type = kind & TYPE;
+    if (LIKELY(!kind))
+        return false;
+    if (mutex->__data.__count > 1)
+        return true;
+    if (kind & (ROBUST | INHERITS_PRIORITY))
+        return (mutex->__data.__lock & FUTEX_TID_MASK) != call->self->system_id;
+    return (type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK) &&
+           mutex->__data.__owner != call->self->system_id;
+}
+
+// For EOWNERDEAD, before lock_taken: the thread comes after the end of the last owner.
+static inline void mutex_inherited(const struct call *call, const volatile void *mutex) {
+    call_acquires(call, (uintptr_t)mutex, 0);
+}
 
 #endif

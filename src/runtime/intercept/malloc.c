@@ -159,12 +159,12 @@ EXPORT void *realloc(void *pointer, size_t size) {
     return reallocate(&call, pointer, size);
 }
 
+// As glibc's does, it calls whichever realloc the program has.
 EXPORT void *reallocarray(void *pointer, size_t count, size_t size) {
-    struct call call = CALL();
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         return fail_with(ENOMEM);
-    return reallocate(&call, pointer, total);
+    return realloc(pointer, total);
 }
 
 // glibc rounds an alignment up to a power of two.

@@ -5,12 +5,14 @@
 #include <threads.h>
 
 static int finish(const struct call *call, const volatile void *lock, bool shared, int result) {
+    if (UNLIKELY(result == EOWNERDEAD))
+        mutex_inherited(call, lock);
     if (result == 0 || result == EOWNERDEAD)
         lock_taken(call, lock, shared);
     else if (result == EBUSY || result == ETIMEDOUT)
         lock_busy(call, lock);
     else
-        lock_failed(call);
+        call_resumes(call);
     return result;
 }
 
@@ -27,7 +29,7 @@ static int finish_mutex(const struct call *call, pthread_mutex_t *mutex, int res
 }
 
 static void release_mutex(const struct call *call, pthread_mutex_t *mutex) {
-    if (call->self && mutex && is_nested(mutex))
+    if (mutex_stays_locked(call, mutex))
         sync_touch(call, EVENT_USE, mutex);
     else
         lock_releasing(call, mutex, NULL);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <threads.h>
 
 enum { HANDLES = 1 << 16, HANDLE_PROBES = 16, NAME_SIZE = 16 };
@@ -54,6 +55,39 @@ static void log_argument(struct thread *self, enum event_kind kind, const struct
     log_event(self, event);
 }
 
+// A handler that ran before thread_begin would pass for a thread of its own. So a thread starts
+// with its signals blocked, unless its attributes give it a mask.
+static struct start_mask {
+    bool is_put_off;
+    uint64_t signals;
+} start_masks[THREAD_SLOTS];
+
+static bool has_own_mask(const pthread_attr_t *attributes) {
+    sigset_t mask;
+    pthread_attr_t defaults;
+    if (attributes)
+        return pthread_attr_getsigmask_np(attributes, &mask) == 0;
+    if (pthread_getattr_default_np(&defaults) != 0)
+        return true;
+    bool has_one = pthread_attr_getsigmask_np(&defaults, &mask) == 0;
+    pthread_attr_destroy(&defaults);
+    return has_one;
+}
+
+static struct start_mask put_off_signals(const pthread_attr_t *attributes) {
+    struct start_mask mask = {.is_put_off = !has_own_mask(attributes)};
+    sigset_t all; // but libc's own
+    sigfillset(&all);
+    if (mask.is_put_off)
+        SYS(rt_sigprocmask, SIG_BLOCK, &all, &mask.signals, sizeof mask.signals);
+    return mask;
+}
+
+static void restore_signals(struct start_mask mask) {
+    if (mask.is_put_off)
+        SYS(rt_sigprocmask, SIG_SETMASK, &mask.signals, NULL, sizeof mask.signals);
+}
+
 static void *run_thread(void *record) {
     struct thread *self = record;
     while (!self->published)
@@ -63,7 +97,15 @@ static void *run_thread(void *record) {
         log_argument(self, EVENT_READ, self, self->argument);
         thread_leave(self);
     }
+    restore_signals(start_masks[self->pool]);
     return self->routine(self->argument);
+}
+
+static void publish(struct thread *self, struct thread *child, pthread_t handle) {
+    note_handle(self, pthread_self(), self->id);
+    note_handle(self, handle, child->id);
+    child->published = true;
+    SYS(futex, &child->published, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static int create(struct call call, pthread_t *handle, const pthread_attr_t *attributes,
@@ -83,16 +125,14 @@ static int create(struct call call, pthread_t *handle, const pthread_attr_t *att
         return REAL(pthread_create)(handle, attributes, routine, argument);
     child->routine = routine;
     child->argument = argument;
+    struct start_mask mask = start_masks[child->pool] = put_off_signals(attributes);
     int result = REAL(pthread_create)(handle, attributes, run_thread, child);
-    if (result != 0) {
+    if (result == 0)
+        publish(self, child, *handle);
+    else
         thread_retire(child);
-        return result;
-    }
-    note_handle(self, pthread_self(), self->id);
-    note_handle(self, *handle, child->id);
-    child->published = true;
-    SYS(futex, &child->published, FUTEX_WAKE_PRIVATE, 1);
-    return 0;
+    restore_signals(mask);
+    return result;
 }
 
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,

@@ -14,6 +14,9 @@ bool steer_stops_at(site_id site);
 void steer_claim_process(void);
 // Starts the thread that ends holds and notices deadlocks, if this is a re-run and it has none.
 void steer_start_supervisor(void);
+// Ends that thread with the last of the program's, which is to call exit. Not inside
+// thread_enter().
+void steer_thread_ended(void);
 // For a forked child.
 void steer_reset(void);
 

@@ -10,24 +10,52 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 enum {
     POLL_MICROSECONDS = 300,
     IDLE_POLL_MICROSECONDS = 20000,
-    // A signal or a timer could still wake a thread, so a deadlock has to last.
+    // A signal could still wake a thread, so a deadlock has to last.
     DEADLOCK_MICROSECONDS = 1000000,
 };
 
 enum verdict { SOME_CAN_RUN, NONE_CAN_RUN, NONE_IS_LEFT };
 
-static atomic_bool started;
+static _Atomic enum phase { ABSENT, RUNNING, STOPPING } phase;
+static pthread_t supervisor;
 
 void supervisor_reset(void) {
-    started = false;
+    phase = ABSENT;
+}
+
+// Whether another process may have the same page.
+static bool is_shared(uint64_t address) {
+    enum { FILE_OR_SHARED_BIT = 61 };
+    uint64_t entry = 0;
+    int file = sys_open("/proc/self/pagemap", O_RDONLY);
+    if (file >= 0) {
+        SYS(pread64, file, &entry, sizeof entry, address / PAGE_BYTES * sizeof entry);
+        SYS(close, file);
+    }
+    return entry >> FILE_OR_SHARED_BIT & 1;
+}
+
+// Whether a timer is yet to run a handler, which may wake a thread. One that would end the process
+// is only a watchdog.
+static bool awaits_timer(void) {
+    struct itimerval timer = {0};
+    struct sigaction action = {0};
+    char first;
+    SYS(getitimer, ITIMER_REAL, &timer);
+    REAL(sigaction)(SIGALRM, NULL, &action);
+    return (timerisset(&timer.it_value) && action.sa_handler != SIG_DFL) ||
+           sys_read_file("/proc/self/timers", &first, 1);
 }
 
 // The kernel says what a sleeping thread is waiting in: "NUMBER ARGUMENT...", or "running". That
-// covers every library. Only a futex wait with no time-out is sure to need another thread.
+// covers every library. Only a futex wait with no time-out, in the process's own memory, is sure to
+// need another thread.
 static bool is_blocked(const char *task, bool *has_ended) {
     char path[64] = "/proc/self/task/", text[256] = "";
     text_append(path, sizeof path, task);
@@ -41,7 +69,8 @@ static bool is_blocked(const char *task, bool *has_ended) {
     uint64_t operation = arguments[1] & FUTEX_CMD_MASK;
     return *has_ended || (number == SYS_futex && !arguments[3] &&
                           (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
-                           operation == FUTEX_LOCK_PI));
+                           operation == FUTEX_LOCK_PI) &&
+                          (arguments[1] & FUTEX_PRIVATE_FLAG || !is_shared(arguments[0])));
 }
 
 static bool is_waiting_in_hold(const struct thread *thread) {
@@ -91,10 +120,9 @@ static struct thread *weakest_hold(void) {
 // step between them.
 static void *supervise(void *unused) {
     // With descriptors of its own, it never takes one that the program was about to get.
-    SYS(unshare, CLONE_FILES);
-    SYS(close_range, 0, ~0U, 0);
+    SYS(close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
     uint64_t still_since = 0, surveyed = 0;
-    for (uint32_t step = 0;; sys_sleep(POLL_MICROSECONDS)) {
+    for (uint32_t step = 0; phase == RUNNING; sys_sleep(POLL_MICROSECONDS)) {
         uint64_t now = sys_microseconds();
         if (!weakest_hold() && now - surveyed < IDLE_POLL_MICROSECONDS)
             continue;
@@ -102,7 +130,7 @@ static void *supervise(void *unused) {
         uint32_t before = log_now();
         enum verdict verdict = survey();
         if (verdict == NONE_IS_LEFT)
-            return unused;
+            break;
         struct thread *weakest = weakest_hold();
         if (verdict == SOME_CAN_RUN || log_now() != step || !still_since) {
             still_since = verdict == SOME_CAN_RUN ? 0 : now;
@@ -111,10 +139,11 @@ static void *supervise(void *unused) {
             weakest->is_overruled = true;
             still_since = 0;
         } else if (now - still_since > DEADLOCK_MICROSECONDS &&
-                   !(process.options & SPOOL_DEBUGGER)) {
+                   !(process.options & SPOOL_DEBUGGER) && !awaits_timer()) {
             fault_deadlock();
         }
     }
+    return unused;
 }
 
 static void *run(void *unused) {
@@ -123,15 +152,34 @@ static void *run(void *unused) {
 }
 
 void steer_start_supervisor(void) {
-    if (!steer_is_active() || atomic_exchange(&started, true))
+    if (!steer_is_active() ||
+        !atomic_compare_exchange_strong(&phase, &(enum phase){ABSENT}, RUNNING))
         return;
     sigset_t all;
     sigfillset(&all);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setsigmask_np(&attributes, &all);
-    pthread_t thread;
-    REAL(pthread_create)(&thread, &attributes, run, NULL);
+    if (REAL(pthread_create)(&supervisor, &attributes, run, NULL) != 0)
+        phase = ABSENT;
     pthread_attr_destroy(&attributes);
+}
+
+static bool some_thread_is_left(void) {
+    for (const struct thread *thread = thread_records(); thread; thread = thread->next_record)
+        if (thread_slots[slot_of_tag(thread->tag)].thread == thread)
+            return true;
+    return false;
+}
+
+// The supervisor has none of the program's descriptors, so exit could flush nothing there.
+void steer_thread_ended(void) {
+    if (phase != RUNNING || some_thread_is_left() ||
+        !atomic_compare_exchange_strong(&phase, &(enum phase){RUNNING}, STOPPING))
+        return;
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    REAL(pthread_join)(supervisor, NULL);
+    pthread_setcancelstate(cancelling, NULL);
+    phase = ABSENT;
 }

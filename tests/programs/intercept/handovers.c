@@ -87,6 +87,28 @@ static void make_pipe_on_old_numbers(void) {
     make_pipe();
 }
 
+static void *write_to_file(void *unused) {
+    require(write(out = open("file", O_WRONLY | O_CREAT, 0600), "", 1) == 1);
+    return unused;
+}
+
+// The pipe takes the number of a file that a thread has written to.
+#define AFTER_FILE(name, replace)                                                                  \
+    static void make_after_##name(void) {                                                          \
+        make_pipe();                                                                               \
+        int end = out;                                                                             \
+        pthread_t thread;                                                                          \
+        pthread_create(&thread, NULL, write_to_file, NULL);                                        \
+        pthread_join(thread, NULL);                                                                \
+        require((replace) == out);                                                                 \
+    }
+
+AFTER_FILE(close, (close(out), dup(end)))
+AFTER_FILE(closefrom, (closefrom(out), dup(end)))
+AFTER_FILE(fclose, (fclose(fdopen(out, "w")), dup(end)))
+AFTER_FILE(syscall, (syscall(SYS_close, out), dup(end)))
+AFTER_FILE(dup2, dup2(end, out))
+
 static void bind_to(int family, int type) {
     struct sockaddr_in loopback = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct sockaddr_un path = {AF_UNIX, "socket"};
@@ -136,6 +158,15 @@ static void make_streams(void) {
     make_pipe();
     in_stream = fdopen(in, "r");
     out_stream = fdopen(out, "w");
+}
+
+static void buffer_line(void) {
+    make_streams();
+    fputs("line\n", out_stream);
+}
+
+static void flush_all(void) {
+    fflush(NULL);
 }
 
 static void make_poller(void) {
@@ -283,8 +314,14 @@ static const struct means {
     {"pipe", make_pipe, write_word, read_word, true},
     {"pipe-end", make_pipe, close_out, read_end, false},
     {"pipe-reused", make_pipe_on_old_numbers, write_word, read_word, true},
+    {"after-close", make_after_close, write_word, read_word, false},
+    {"after-closefrom", make_after_closefrom, write_word, read_word, false},
+    {"after-fclose", make_after_fclose, write_word, read_word, false},
+    {"after-syscall", make_after_syscall, write_word, read_word, false},
+    {"after-dup2", make_after_dup2, write_word, read_word, false},
     {"fifo", make_fifo, write_word, read_word, true},
     {"stream", make_streams, put_line, get_line, false},
+    {"flush-all", buffer_line, flush_all, get_line, false},
     {"pair", make_pair, send_message, receive_message, true},
     {"pair-shutdown", make_pair, shut_out, read_end, false},
     {"tcp", make_tcp, write_word, read_word, false},

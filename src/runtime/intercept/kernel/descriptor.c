@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 enum { DESCRIPTOR_SLOTS = 1 << 16 };
 
@@ -19,6 +20,29 @@ static struct known {
 } known[DESCRIPTOR_SLOTS];
 
 static size_t slots_used;
+
+// Databases write to files all the time, and this spares them a system call for each write.
+enum origin { ORIGIN_UNKNOWN, ORIGIN_OPENED, ORIGIN_REGULAR_FILE };
+
+static _Atomic uint8_t origins[DESCRIPTOR_SLOTS];
+
+// libc replaces the standard three unseen, in daemon and login_tty.
+static _Atomic uint8_t *origin_of(int file) {
+    return file > STDERR_FILENO && file < DESCRIPTOR_SLOTS ? &origins[file] : NULL;
+}
+
+void descriptor_opened(int file) {
+    if (ufo_hot.thread && origin_of(file))
+        *origin_of(file) = ORIGIN_OPENED;
+}
+
+void descriptors_close(unsigned first, unsigned last) {
+    if (!ufo_process_is_recording)
+        return;
+    for (unsigned file = first; file <= last && file < DESCRIPTOR_SLOTS; file++)
+        if (origins[file])
+            origins[file] = ORIGIN_UNKNOWN;
+}
 
 static uintptr_t channel_named(enum naming naming, uint64_t one, uint64_t other) {
     return call_key(KEY_CHANNEL, hash_mix(hash_mix(hash_mix(0, naming), one), other));
@@ -65,7 +89,7 @@ static uint64_t name_of(const struct sockaddr *address, socklen_t size) {
 }
 
 uintptr_t descriptor_channel_at(const struct sockaddr *address, socklen_t size) {
-    uint64_t name = is_null(address) ? 0 : name_of(address, size);
+    uint64_t name = name_of(address, size);
     return name ? channel_named(BY_ADDRESS, name, 0) : 0;
 }
 
@@ -123,8 +147,11 @@ static struct endpoint identify_socket(const struct call *call, int file, uint64
 
 struct endpoint descriptor_identify(const struct call *call, int file) {
     struct stat status = {0};
-    if (!call->self || SYS(fstat, file, &status) != 0)
+    _Atomic uint8_t *origin = origin_of(file);
+    if (!call->self || (origin && *origin == ORIGIN_REGULAR_FILE) || SYS(fstat, file, &status) != 0)
         return NO_ENDPOINT;
+    if (origin && S_ISREG(status.st_mode) && *origin == ORIGIN_OPENED)
+        atomic_compare_exchange_strong(origin, &(uint8_t){ORIGIN_OPENED}, ORIGIN_REGULAR_FILE);
     if (S_ISFIFO(status.st_mode))
         return both_ways(channel_named(BY_INODE, status.st_dev, status.st_ino), ENDPOINT_STREAM);
     if (S_ISDIR(status.st_mode) || S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))

@@ -81,10 +81,14 @@ size_t buffer_is_sent(const struct call *call, const void *buffer, size_t size) 
     return size;
 }
 
+bool argument_is_read(const struct call *call, const void *argument, size_t size) {
+    buffer_is_sent(call, argument, size);
+    return is_readable(call, argument, size);
+}
+
 size_t buffers_are_sent(const struct call *call, const struct iovec *buffers, size_t count) {
-    if (is_null(buffers) || count > IOV_MAX)
+    if (count > IOV_MAX || !argument_is_read(call, buffers, count * sizeof *buffers))
         return 0;
-    call_reads(call, buffers, count * sizeof *buffers);
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += buffer_is_sent(call, buffers[i].iov_base, buffers[i].iov_len);

@@ -32,6 +32,9 @@ void exchange_is_ready(const struct call *call, int file, bool is_level);
 // Before a descriptor is closed or shut down, which its peer sees as the end.
 void exchange_ends(const struct call *call, int file);
 
+// Logs the kernel's read of a record, and returns whether the runtime may look into it too.
+bool argument_is_read(const struct call *call, const void *argument, size_t size);
+
 // The buffers of such calls. The first two return the size that is on offer.
 size_t buffer_is_sent(const struct call *call, const void *buffer, size_t size);
 size_t buffers_are_sent(const struct call *call, const struct iovec *buffers, size_t count);

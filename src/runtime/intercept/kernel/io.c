@@ -65,11 +65,19 @@ BLOCKING(int, socketpair, (int domain, int type, int protocol, int files[2]),
 
 #define COPIED descriptor_copied(&call, file, result)
 
-BLOCKING(int, close, (int file), (file), exchange_ends(&call, file), NOTHING)
+CLOSING(file, file, int, close, (int file), (file), exchange_ends(&call, file), NOTHING)
+CLOSING(first, last, int, close_range, (unsigned first, unsigned last, int flags),
+        (first, last, flags), NOTHING, NOTHING)
 INTERCEPT(int, dup, (int file), (file), NOTHING, COPIED)
-INTERCEPT(int, dup2, (int file, int target), (file, target), exchange_ends(&call, target), COPIED)
-INTERCEPT(int, dup3, (int file, int target, int flags), (file, target, flags),
-          exchange_ends(&call, target), COPIED)
+CLOSING(target, target, int, dup2, (int file, int target), (file, target),
+        exchange_ends(&call, target), COPIED)
+CLOSING(target, target, int, dup3, (int file, int target, int flags), (file, target, flags),
+        exchange_ends(&call, target), COPIED)
+
+EXPORT void closefrom(int first) {
+    descriptors_close(first > 0 ? first : 0, ~0U);
+    REAL(closefrom)(first);
+}
 
 // Every command takes at most one word.
 #define CONTROL(name)                                                                              \

@@ -34,24 +34,31 @@ POLL(ppoll, (MASKED), limit, mask)
 POLL(__poll_chk, (int limit, size_t room), limit, room)
 POLL(__ppoll_chk, (MASKED, size_t room), limit, mask, room)
 
-static void selected(const struct call *call, int count, fd_set *readable, fd_set *writable,
-                     fd_set *failed) {
-    // Not FD_ISSET: a set may be longer than its type.
-    const unsigned char *bits = (const unsigned char *)readable;
-    for (int file = 0; bits && file < count; file++)
-        if (bits[file / 8] >> file % 8 & 1)
+// Not FD_ISSET: a set may be longer than its type.
+static bool has(const fd_set *set, int file) {
+    return set && ((const unsigned char *)set)[file / 8] >> file % 8 & 1;
+}
+
+// The kernel stops at the end of its table of descriptors, so `count` may be far more than the sets
+// hold. They are sure to reach the last descriptor that is reported.
+static void selected(const struct call *call, int count, fd_set *const sets[3], int reports) {
+    int file = 0;
+    for (; file < count && reports > 0; file++) {
+        reports -= has(sets[0], file) + has(sets[1], file) + has(sets[2], file);
+        if (has(sets[0], file))
             exchange_is_ready(call, file, true);
-    fd_set *sets[] = {readable, writable, failed};
-    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++)
+    }
+    for (int i = 0; i < 3; i++)
         if (sets[i])
-            call_writes(call, sets[i], (count + 7) / 8);
+            call_writes(call, sets[i], ((count <= FD_SETSIZE ? count : file) + 7) / 8);
 }
 
 #define SELECT(name, parameters, ...)                                                              \
     BLOCKING(int, name,                                                                            \
              (int count, fd_set *readable, fd_set *writable, fd_set *failed, UNPACK parameters),   \
              (count, readable, writable, failed, __VA_ARGS__), NOTHING,                            \
-             WHEN(result >= 0, selected(&call, count, readable, writable, failed)))
+             WHEN(result >= 0,                                                                     \
+                  selected(&call, count, (fd_set *[]){readable, writable, failed}, result)))
 
 SELECT(select, (struct timeval * limit), limit)
 SELECT(pselect, (MASKED), limit, mask)
@@ -74,7 +81,8 @@ static uintptr_t key_of(uintptr_t poller, const struct epoll_event *event) {
 
 // Arming a descriptor hands its data to the thread that gets the report.
 static void arms(const struct call *call, int poller, int file, const struct epoll_event *event) {
-    call_reads(call, event, sizeof *event);
+    if (!argument_is_read(call, event, sizeof *event))
+        return;
     uintptr_t key = key_of(descriptor_identify(call, poller).input, event);
     if (!tables_lock(call))
         return;
@@ -126,8 +134,7 @@ CREATE(epoll_create)
 CREATE(epoll_create1)
 INTERCEPT(int, epoll_ctl, (int poller, int operation, int file, struct epoll_event *event),
           (poller, operation, file, event),
-          WHEN(operation != EPOLL_CTL_DEL && !is_null(event), arms(&call, poller, file, event)),
-          NOTHING)
+          WHEN(operation != EPOLL_CTL_DEL, arms(&call, poller, file, event)), NOTHING)
 WAIT(epoll_wait, (int limit), limit)
 WAIT(epoll_pwait, (int limit, const sigset_t *mask), limit, mask)
 #if __GLIBC_PREREQ(2, 35)

@@ -45,10 +45,7 @@ SEND(sigqueue, (pid_t target, int number, const union sigval value), (target, nu
      IS_OURS(target), 0)
 SEND(pthread_sigqueue, (pthread_t thread, int number, const union sigval value),
      (thread, number, value), true, thread)
-// The older version fails for a thread that has ended.
-INTERCEPT_WITH(REAL_VERSION(pthread_kill, "GLIBC_2.34"), int, pthread_kill,
-               (pthread_t thread, int number), (thread, number),
-               signal_is_sent(&call, number, thread), NOTHING)
+SEND(pthread_kill, (pthread_t thread, int number), (thread, number), true, thread)
 
 #define TAKE(name, parameters, arguments)                                                          \
     BLOCKING(int, name, parameters, arguments, NOTHING,                                            \
@@ -93,6 +90,8 @@ static sighandler_t wrap(int number, sighandler_t handler) {
 }
 
 static sighandler_t unwrap(sighandler_t installed, sighandler_t wrapped) {
+    if (fault_is_own_handler(installed))
+        return SIG_DFL;
     return installed == as_plain(run_handler) ? wrapped : installed;
 }
 
@@ -104,17 +103,29 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
         wrapped.sa_handler = wrap(number, action->sa_handler);
     }
     int result = REAL(sigaction)(number, action ? &wrapped : NULL, old);
-    if (result == 0 && old)
+    if (result != 0)
+        return result;
+    if (old && fault_is_own_handler(old->sa_handler))
+        old->sa_flags = 0;
+    if (old)
         old->sa_handler = unwrap(old->sa_handler, previous);
+    if (action)
+        fault_catch(number);
     return result;
 }
 
 #define INSTALL(name)                                                                              \
     EXPORT sighandler_t name(int number, sighandler_t handler) {                                   \
         sighandler_t previous = handler_of(number);                                                \
-        return unwrap(REAL(name)(number, wrap(number, handler)), previous);                        \
+        sighandler_t installed = REAL(name)(number, wrap(number, handler));                        \
+        fault_catch(number);                                                                       \
+        return unwrap(installed, previous);                                                        \
     }
 
 INSTALL(signal)
 INSTALL(sysv_signal)
 INSTALL(__sysv_signal)
+INSTALL(bsd_signal)
+INSTALL(ssignal)
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+INSTALL(sigset)

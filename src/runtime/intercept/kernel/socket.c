@@ -9,13 +9,13 @@
 #define SOURCE __SOCKADDR_ARG address, socklen_t *address_size
 
 static uintptr_t addresses(const struct call *call, const void *address, socklen_t size) {
-    buffer_is_sent(call, address, size);
-    return descriptor_channel_at(address, size);
+    bool is_read = size <= sizeof(struct sockaddr_storage) && argument_is_read(call, address, size);
+    return is_read ? descriptor_channel_at(address, size) : 0;
 }
 
 // The kernel cuts an address to the room that it had, and reports its whole size.
-static socklen_t room_for(const void *address, const socklen_t *size) {
-    return address && !is_null(size) ? *size : 0;
+static socklen_t room_for(const struct call *call, const void *address, const socklen_t *size) {
+    return address && is_readable(call, size, sizeof *size) ? *size : 0;
 }
 
 static void got_address(const struct call *call, void *address, socklen_t *size, socklen_t room) {
@@ -31,7 +31,7 @@ static void got_address(const struct call *call, void *address, socklen_t *size,
 #define RECEIVE_FROM(type, name, parameters, arguments, flags, size, after)                        \
     INTERCEPT(                                                                                     \
         type, name, parameters, arguments,                                                         \
-        socklen_t address_room = room_for(address.__sockaddr__, address_size);                     \
+        socklen_t address_room = room_for(&call, address.__sockaddr__, address_size);              \
         struct exchange exchange = exchange_awaits(&call, file),                                   \
         (exchange_received(&call, &exchange, size, flags, NULL), after,                            \
          WHEN(result >= 0, got_address(&call, address.__sockaddr__, address_size, address_room))))
@@ -68,15 +68,16 @@ static void shuts_down(const struct call *call, int file, int how) {
 INTERCEPT(int, shutdown, (int file, int how), (file, how), shuts_down(&call, file, how), NOTHING)
 
 static size_t message_is_sent(const struct call *call, const struct msghdr *message) {
-    if (is_null(message))
+    if (!argument_is_read(call, message, offsetof(struct msghdr, msg_flags)))
         return 0;
-    call_reads(call, message, offsetof(struct msghdr, msg_flags));
     buffer_is_sent(call, message->msg_control, message->msg_controllen);
     return buffers_are_sent(call, message->msg_iov, message->msg_iovlen);
 }
 
 static uintptr_t destination_of(const struct call *call, const struct msghdr *message) {
-    return is_null(message) ? 0 : addresses(call, message->msg_name, message->msg_namelen);
+    return is_readable(call, message, sizeof *message)
+               ? addresses(call, message->msg_name, message->msg_namelen)
+               : 0;
 }
 
 // The sender's address is left out: how much room it had is no longer known.

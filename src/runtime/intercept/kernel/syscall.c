@@ -32,8 +32,10 @@ static long futex(const struct call *call, const long *words) {
     bool locks = operation == FUTEX_LOCK_PI || operation == FUTEX_TRYLOCK_PI;
     bool wakes =
         operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET || operation == FUTEX_UNLOCK_PI;
-    if (waits)
+    if (waits && is_readable(call, word, sizeof *word))
         reads_word(call, word);
+    else if (waits)
+        call_reads(call, word, sizeof *word);
     else if (!locks)
         call_releases(call, key, 0);
     if (!waits && !locks && !wakes)
@@ -96,6 +98,15 @@ static long dispatch(const struct call *call, long number, const long *words) {
     return forward(call, number, words);
 }
 
+static void forget_closed(long number, const long *words) {
+    if (number == SYS_close)
+        descriptors_close(words[0], words[0]);
+    else if (number == SYS_close_range)
+        descriptors_close(words[0], words[1]);
+    else if (number == SYS_dup2 || number == SYS_dup3)
+        descriptors_close(words[1], words[1]);
+}
+
 EXPORT long syscall(long number, ...) {
     struct call call = CALL();
     long words[ARGUMENTS];
@@ -104,5 +115,6 @@ EXPORT long syscall(long number, ...) {
     for (int i = 0; i < ARGUMENTS; i++)
         words[i] = va_arg(list, long);
     va_end(list);
+    forget_closed(number, words);
     return call.self ? dispatch(&call, number, words) : forward(&call, number, words);
 }

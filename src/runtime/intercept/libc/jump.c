@@ -17,7 +17,8 @@ static void jump_to(uintptr_t stack_pointer) {
     if (!self)
         return;
     context_unwind(self, stack_pointer);
-    // A signal handler may be leaving a blocking call, or the runtime itself, for good.
+    // A signal handler may be leaving a blocking call, a hold or the runtime itself for good.
+    atomic_store_explicit(&self->is_held, false, RELAXED);
     atomic_store_explicit(&self->waiting, false, RELAXED);
     thread_leave(self);
 }

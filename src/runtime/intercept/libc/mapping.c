@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 #define RANGE void *start, size_t size
 
@@ -49,7 +50,9 @@ static void begin_mapping(const struct call *call, RANGE, bool is_anonymous) {
 // The kernel may give the range to any thread as soon as it is unmapped.
 EXPORT int munmap(RANGE) {
     struct call call = CALL();
-    if (!call.self || (uintptr_t)start % PAGE_BYTES)
+    bool is_possible = (uintptr_t)start % PAGE_BYTES == 0 && (uintptr_t)start < shadow.reach &&
+                       size <= shadow.reach - (uintptr_t)start;
+    if (!call.self || !is_possible)
         return REAL(munmap)(start, size);
     settle(&call);
     call_steers(&call, EVENT_FREE, start);
@@ -64,6 +67,10 @@ EXPORT int munmap(RANGE) {
 
 BLOCKING(int, mprotect, (RANGE, int access), (start, size, access),
          WHEN(!(access & PROT_READ), watch_forget_all()), NOTHING)
+BLOCKING(int, pkey_mprotect, (RANGE, int access, int key), (start, size, access, key),
+         WHEN(!(access & PROT_READ) || key > 0, watch_forget_all()), NOTHING)
+BLOCKING(int, brk, (void *end), (end), NOTHING, NOTHING)
+BLOCKING(void *, sbrk, (intptr_t change), (change), NOTHING, NOTHING)
 BLOCKING(int, madvise, (RANGE, int advice), (start, size, advice), NOTHING, NOTHING)
 BLOCKING(int, shmdt, (const void *start), (start), NOTHING, NOTHING)
 

@@ -1,4 +1,5 @@
 // Calls that take a path, or that fill in a record about a file.
+#include "runtime/intercept/kernel/descriptor.h"
 #include "runtime/intercept/libc/row.h"
 
 #include <dirent.h>
@@ -27,17 +28,19 @@
         call_blocks(&call);                                                                        \
         int result = REAL(name)(__VA_ARGS__, flags, mode);                                         \
         call_resumes(&call);                                                                       \
+        descriptor_opened(result);                                                                 \
         return result;                                                                             \
     }
 
 #define DESCRIBES WHEN(result == 0, WRITES(status, sizeof *status))
 
-// Each of these has a twin for 64-bit offsets.
+// Each of these has a twin for 64-bit offsets. Truncating a file takes away its mapped pages.
 #define SIZED_CALLS(n)                                                                             \
     OPEN(open##n, (PATH), path)                                                                    \
     OPEN(openat##n, (int folder, PATH), folder, path)                                              \
     ON_PATH(int, creat##n, (PATH, mode_t mode), (path, mode), NOTHING)                             \
     ON_PATH(int, truncate##n, (PATH, off_t size), (path, size), NOTHING)                           \
+    BLOCKING(int, ftruncate##n, (int file, off_t size), (file, size), NOTHING, NOTHING)            \
     ON_PATH(int, stat##n, (PATH, struct stat##n * status), (path, status), DESCRIBES)              \
     ON_PATH(int, lstat##n, (PATH, struct stat##n * status), (path, status), DESCRIBES)             \
     ON_PATH(int, fstatat##n, (int folder, PATH, struct stat##n *status, int flags),                \
@@ -70,8 +73,7 @@ ON_PATHS(renameat, (int from, PATH, int to, const char *other), (from, path, to,
 ON_PATHS(link, (PATH, const char *other), (path, other))
 ON_PATHS(symlink, (PATH, const char *other), (path, other))
 
-// The older version cannot allocate its result.
-INTERCEPT_WITH(REAL_VERSION(realpath, "GLIBC_2.3"), char *, realpath, (PATH, char *to), (path, to),
-               (MAY_READ_TEXT(path), settle(&call)), WHEN(result, writes_text(&call, result)))
+INTERCEPT(char *, realpath, (PATH, char *to), (path, to), (MAY_READ_TEXT(path), settle(&call)),
+          WHEN(result, writes_text(&call, result)))
 BLOCKING(char *, getcwd, (char *to, size_t size), (to, size), NOTHING,
          WHEN(result, writes_text(&call, result)))

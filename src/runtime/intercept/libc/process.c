@@ -1,4 +1,5 @@
 // Ending the process, and starting another that shares its memory for a while.
+#include "runtime/core/process.h"
 #include "runtime/intercept/libc/row.h"
 #include "runtime/steer/steer.h"
 
@@ -20,24 +21,33 @@ EXIT(quick_exit)
 
 static void reads_list(const struct call *call, char *const *list) {
     size_t count = 0;
-    for (; list && list[count]; count++)
-        reads_text(call, list[count], SIZE_MAX);
-    call_reads(call, list, list ? (count + 1) * sizeof *list : 0);
+    while (is_readable(call, &list[count], sizeof *list) && list[count])
+        may_read_text(call, list[count++]);
+    if (list)
+        call_reads(call, list, (count + 1) * sizeof *list);
 }
 
-// libc's child calls nothing that is intercepted. The older version would run scripts in a shell.
+// libc's child calls nothing that is intercepted.
 #define SPAWN(name)                                                                                \
-    INTERCEPT_WITH(REAL_VERSION(name, "GLIBC_2.15"), int, name,                                    \
-                   (pid_t * child, const char *path, const posix_spawn_file_actions_t *actions,    \
-                    const posix_spawnattr_t *attributes, char *const arguments[],                  \
-                    char *const environment[]),                                                    \
-                   (child, path, actions, attributes, arguments, environment),                     \
-                   (MAY_READ_TEXT(path), reads_list(&call, arguments),                             \
-                    reads_list(&call, environment), call_blocks(&call)),                           \
-                   (call_resumes(&call), WHEN(result == 0, MAY_WRITE(child, sizeof *child))))
+    INTERCEPT(int, name,                                                                           \
+              (pid_t * child, const char *path, const posix_spawn_file_actions_t *actions,         \
+               const posix_spawnattr_t *attributes, char *const arguments[],                       \
+               char *const environment[]),                                                         \
+              (child, path, actions, attributes, arguments, environment),                          \
+              (MAY_READ_TEXT(path), reads_list(&call, arguments), reads_list(&call, environment),  \
+               call_blocks(&call)),                                                                \
+              (call_resumes(&call), WHEN(result == 0, MAY_WRITE(child, sizeof *child))))
 
 SPAWN(posix_spawn)
 SPAWN(posix_spawnp)
+
+// pthread_atfork calls this. The runtime's handlers have to be the innermost, or another would find
+// the heap locked.
+EXPORT int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                             void *module) {
+    process_watch_forks();
+    return REAL(__register_atfork)(before, in_parent, in_child, module);
+}
 
 // The child of a vfork runs on its parent's stack, with its thread-local state. So the thread
 // passes for one that has ended until the parent resumes.
@@ -49,7 +59,7 @@ __attribute__((used)) bool vfork_suspend(void) {
         return false;
     settle(&call);
     suspended = ufo_hot;
-    ufo_hot = (struct hot){.ended = true};
+    thread_detach();
     return true;
 }
 

@@ -18,6 +18,31 @@ size_t reads_wide_text(const struct call *call, const wchar_t *text, size_t limi
     return length;
 }
 
+bool is_readable(const struct call *call, const void *start, size_t size) {
+    uintptr_t at = (uintptr_t)start, end = at + size;
+    if (!call->self || end < at)
+        return false;
+    if (at > (uintptr_t)__builtin_frame_address(0) && at >= call->self->stack_low &&
+        end <= call->self->stack_high)
+        return true;
+    while (at < end && sys_is_readable((const void *)at))
+        at = align_up(at + 1, PAGE_BYTES);
+    return at >= end;
+}
+
+void may_read_text(const struct call *call, const char *text) {
+    if (is_null(text))
+        return;
+    const char *end = text;
+    while (is_readable(call, end, 1)) {
+        size_t room = PAGE_BYTES - (uintptr_t)end % PAGE_BYTES, length = REAL(strnlen)(end, room);
+        end += length;
+        if (length < room)
+            break;
+    }
+    touches(call, text, end - text + 1, false);
+}
+
 void writes_text(const struct call *call, const char *text) {
     call_writes(call, text, REAL(strlen)(text) + 1);
 }

@@ -54,7 +54,7 @@
 // For what the program may leave out, and for what the kernel refuses with EFAULT.
 #define MAY_READ(address, size) WHEN(!is_null(address), READS(address, size))
 #define MAY_WRITE(address, size) WHEN(!is_null(address), WRITES(address, size))
-#define MAY_READ_TEXT(text) WHEN(!is_null(text), READS_TEXT(text))
+#define MAY_READ_TEXT(text) may_read_text(&call, text)
 
 // Reports a null pointer before the real call crashes on it.
 #define NEEDS(address) WHEN(UNLIKELY(is_null(address)), READS(address, 1))
@@ -114,6 +114,12 @@ static inline size_t with_terminator(size_t length, size_t limit) {
 // Each logs the read of a string of at most `limit` characters, and returns its length.
 size_t reads_text(const struct call *call, const char *text, size_t limit);
 size_t reads_wide_text(const struct call *call, const wchar_t *text, size_t limit);
+
+// The kernel answers a bad pointer with EFAULT, so the runtime must not crash on one first. False
+// if the call is not being recorded.
+bool is_readable(const struct call *call, const void *start, size_t size);
+// Logs the read of as much of a string as can be read.
+void may_read_text(const struct call *call, const char *text);
 
 void writes_text(const struct call *call, const char *text);
 

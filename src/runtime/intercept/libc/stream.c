@@ -60,10 +60,19 @@ OPEN(fopen, (NAMED), (path, mode), MAY_READ_TEXT(path))
 OPEN(fopen64, (NAMED), (path, mode), MAY_READ_TEXT(path))
 OPEN(popen, (NAMED), (path, mode), MAY_READ_TEXT(path))
 OPEN(fdopen, (int file, const char *mode), (file, mode), NOTHING)
-OPEN(freopen, (NAMED, FILE *stream), (path, mode, stream),
-     (MAY_READ_TEXT(path), stream_sends(&call, stream)))
-OPEN(freopen64, (NAMED, FILE *stream), (path, mode, stream),
-     (MAY_READ_TEXT(path), stream_sends(&call, stream)))
+
+static int file_of(const FILE *stream) {
+    return is_null(stream) ? -1 : stream->_fileno;
+}
+
+#define CLOSE(...) CLOSING(file_of(stream), file_of(stream), __VA_ARGS__)
+#define REOPEN(name)                                                                               \
+    CLOSE(FILE *, name, (NAMED, FILE * stream), (path, mode, stream),                              \
+          (MAY_READ_TEXT(path), READS_TEXT(mode), stream_sends(&call, stream)),                    \
+          opened(&call, result))
+
+REOPEN(freopen)
+REOPEN(freopen64)
 
 static void closes(const struct call *call, FILE *stream) {
     stream_sends(call, stream);
@@ -71,8 +80,14 @@ static void closes(const struct call *call, FILE *stream) {
         slot_of(stream)->stream = NULL;
 }
 
-BLOCKING(int, fclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
-BLOCKING(int, pclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
+CLOSE(int, fclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
+CLOSE(int, pclose, (FILE * stream), (stream), closes(&call, stream), NOTHING)
+
+static void all_send(const struct call *call) {
+    for (size_t slot = 0; slot < STREAM_SLOTS; slot++)
+        if (piped_streams[slot].stream)
+            channel_signals(call, piped_streams[slot].endpoint.output);
+}
 
 #define OUTPUT(type, name, parameters, arguments, before)                                          \
     BLOCKING(type, name, parameters, arguments, (before, stream_sends(&call, stream)), NOTHING)
@@ -89,7 +104,7 @@ AND_UNLOCKED(OUTPUT, int, fputs, (const char *text, FILE *stream), (text, stream
 AND_UNLOCKED(OUTPUT, size_t, fwrite, (const void *from, ITEMS), (from, size, count, stream),
              READS(from, size *count))
 AND_UNLOCKED(BLOCKING, int, fflush, (FILE * stream), (stream),
-             WHEN(stream, stream_sends(&call, stream)), NOTHING)
+             stream ? stream_sends(&call, stream) : all_send(&call), NOTHING)
 BLOCKING(int, puts, (const char *text), (text), READS_TEXT(text), NOTHING)
 BLOCKING(int, putchar, (int letter), (letter), NOTHING, NOTHING)
 BLOCKING(int, getchar, (void), (), NOTHING, NOTHING)
@@ -161,6 +176,6 @@ INTERCEPT_VOID(flockfile, (FILE * stream), (stream), lock_wanted(&call, lock_of(
                locked(&call, stream))
 // A failure is not logged, since the holder may be a call that takes the lock unseen.
 INTERCEPT(int, ftrylockfile, (FILE * stream), (stream), lock_wanted(&call, lock_of(stream)),
-          result == 0 ? locked(&call, stream) : lock_failed(&call))
+          result == 0 ? locked(&call, stream) : call_resumes(&call))
 INTERCEPT_VOID(funlockfile, (FILE * stream), (stream),
                WHEN(!is_nested(stream), lock_releasing(&call, lock_of(stream), NULL)), NOTHING)

@@ -6,7 +6,7 @@
 #define GENERIC(name) VERSIONED_AS(libatomic_##name, __atomic_##name, "LIBATOMIC_1.0")
 #define REAL_GENERIC(name)                                                                         \
     ({                                                                                             \
-        static struct real real = {"__atomic_" #name, NULL, NULL};                                 \
+        static struct real real REAL_SECTION(late_reals) = {"__atomic_" #name, NULL};              \
         (__typeof__(&libatomic_##name))(real.address ? real.address : real_resolve(&real));        \
     })
 
