@@ -127,7 +127,7 @@ class RecordingFaultsTest(FindingsTest):
         if resource.getrlimit(resource.RLIMIT_AS)[1] != resource.RLIM_INFINITY:
             self.skipTest("address space is limited already")
         run = "ufo", "run", "--json", "report.json", "sh", "-c"
-        for megabytes in *range(100, 1300, 100), 1 << 14, 1 << 24:
+        for megabytes in 80, 120, 190, *range(100, 1300, 100), 1 << 14, 1 << 24:
             with self.subTest(megabytes):
                 script = f"ulimit -s 256; ulimit -v {megabytes << 10}; ./program 300; echo $?"
                 result = self.call(*run, script, status=None)

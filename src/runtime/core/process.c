@@ -29,10 +29,15 @@ void process_go_threaded(void) {
     steer_claim_process();
 }
 
-// These locks are only ever taken for a moment, and never one inside another.
+void _IO_list_lock(void), _IO_list_unlock(void), _IO_list_resetlock(void);
+
+// The runtime's locks are only ever taken for a moment, and never one inside another. fork goes on
+// to lock libc's list of streams, whose holder may be waiting for the heap, so that lock comes
+// first.
 static void before_fork(void) {
     if (!ufo_process_is_recording)
         return;
+    _IO_list_lock();
     if (ufo_hot.thread)
         ufo_hot.thread->busy = true;
     spin_acquire(&process.lock);
@@ -40,14 +45,19 @@ static void before_fork(void) {
     spin_acquire(&shadow.lock);
 }
 
-static void after_fork(void) {
-    if (!ufo_process_is_recording)
-        return;
+static void release_locks(void) {
     spin_release(&shadow.lock);
     spin_release(&pages_lock);
     spin_release(&process.lock);
     if (ufo_hot.thread)
         thread_leave(ufo_hot.thread);
+}
+
+static void after_fork(void) {
+    if (!ufo_process_is_recording)
+        return;
+    release_locks();
+    _IO_list_unlock();
 }
 
 // Most children only call exec, so one gets a spool when it starts a thread or faults.
@@ -60,7 +70,8 @@ static void after_fork_in_child(void) {
     context_forget_definitions();
     readers_after_fork();
     steer_reset();
-    after_fork();
+    release_locks();
+    _IO_list_resetlock();
 }
 
 void process_watch_forks(void) {

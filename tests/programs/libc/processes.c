@@ -64,11 +64,42 @@ UNSEEN static void watch_forks(int count, char **arguments) {
 
 __attribute__((section(".preinit_array"), used)) static void *const first = watch_forks;
 
-static void fork_handlers_allocate(void) {
+static void fork_child(void) {
     pid_t child = fork();
     if (!child)
         _exit(5);
     SHOW(status_of(child));
+}
+
+static void fork_handlers_allocate(void) {
+    fork_child();
+}
+
+static volatile int has_stream;
+
+static void *allocate_with_stream(void *unused) {
+    flockfile(stderr);
+    set(&has_stream);
+    usleep(20000);
+    allocate();
+    funlockfile(stderr);
+    return unused;
+}
+
+static void *flush_all(void *unused) {
+    fflush(NULL);
+    return unused;
+}
+
+// fork waits for the list of streams, whose holder waits for a thread that allocates.
+static void fork_during_flush(void) {
+    pthread_t holder = start(allocate_with_stream, NULL);
+    await(&has_stream);
+    pthread_t flusher = start(flush_all, NULL);
+    usleep(5000);
+    fork_child();
+    pthread_join(holder, NULL);
+    pthread_join(flusher, NULL);
 }
 
 // A re-run takes a second in which no thread can run for a deadlock.
@@ -106,4 +137,5 @@ static void unshare_is_forbidden(void) {
 }
 
 COMPARE(CASE(old_actions), CASE(vfork_child_uses_memory), CASE(fork_handlers_allocate),
-        CASE(wait_for_another_process), CASE(wait_for_a_timer), CASE(unshare_is_forbidden))
+        CASE(fork_during_flush), CASE(wait_for_another_process), CASE(wait_for_a_timer),
+        CASE(unshare_is_forbidden))
