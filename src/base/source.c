@@ -7,21 +7,29 @@
 
 enum { MAX_SOURCE_SIZE = 64 << 20, MAX_EXCERPT_CHARACTERS = 160 };
 
+// The lines all lie in one text, which starts with the first.
+static void free_lines(void *data) {
+    GPtrArray *lines = data;
+    if (lines->len)
+        g_free(lines->pdata[0]);
+    g_ptr_array_unref(lines);
+}
+
 GHashTable *sources_new(void) {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                 (GDestroyNotify)g_ptr_array_unref);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_lines);
 }
 
 static GPtrArray *read_lines(const char *file) {
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *lines = g_ptr_array_new();
     struct stat status;
-    g_autofree char *text = NULL;
+    char *text = NULL;
     // A pipe or a device could block for ever. Files under /proc are regular, but have no size.
     if (stat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
         status.st_size > MAX_SOURCE_SIZE || !g_file_get_contents(file, &text, NULL, NULL))
         return lines;
-    for (char *rest = text; rest && *rest;)
-        g_ptr_array_add(lines, g_strchomp(g_strdup(strsep(&rest, "\n"))));
+    do
+        g_ptr_array_add(lines, g_strchomp(strsep(&text, "\n")));
+    while (text && *text);
     return lines;
 }
 

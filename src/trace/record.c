@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-// On packed events this level takes half the time of level 1, for a third more bytes.
-enum { COMPRESSION_LEVEL = -5 };
+// Packing has done most of the work. This level takes half the time of -5, for a third more bytes.
+enum { COMPRESSION_LEVEL = -30 };
 enum { LARGEST_KEPT_IN_MEMORY = 1 << 16 };
 
 static void free_compressor(void *context) {

@@ -83,8 +83,8 @@ void fault_report_on(struct thread *self, enum fault_kind kind, site_id site, ui
     if (block->free_site) {
         struct event alloc = event_at(EVENT_ALLOC, block->alloc_site, block->start, block->size, 0);
         struct event freed = event_at(EVENT_FREED, block->free_site, block->start, block->size, 0);
-        log_about(self, block->alloc_thread, &alloc);
-        log_about(self, block->free_thread, &freed);
+        log_about(self, block->alloc_thread, alloc);
+        log_about(self, block->free_thread, freed);
     }
     struct event fault = event_at(EVENT_FAULT, site, address, size, kind);
     fault.flags = write ? FLAG_WRITE : 0;

@@ -1,9 +1,5 @@
 #include "runtime/core/log.h"
 
-#include "runtime/core/context.h"
-#include "runtime/core/spool.h"
-#include "runtime/steer/steer.h"
-
 // Alone on its cache line, as every step of every thread writes it. Time 1 is all that came before.
 static struct { _Alignas(128) _Atomic uint32_t now; } steps = {1};
 
@@ -54,7 +50,7 @@ void log_flush(struct thread *self) {
     self->pending_write.event = NULL;
 }
 
-static bool next_chunk(struct thread *self) {
+bool log_next_chunk(struct thread *self) {
     log_flush(self);
     struct spool_header *header = spool->header;
     if (!header)
@@ -69,22 +65,6 @@ static bool next_chunk(struct thread *self) {
     self->chunk->thread = self->id;
     self->chunk->sequence = self->chunks_used++;
     return true;
-}
-
-struct event *log_about(struct thread *self, uint32_t thread, const struct event *event) {
-    if (event->context && event->kind != EVENT_CONTEXT)
-        context_define(self, event->context);
-    if (UNLIKELY(!self->chunk || self->chunk_count == SPOOL_CHUNK_EVENTS || !spool->header) &&
-        !next_chunk(self))
-        return NULL;
-    struct event *stored = &self->chunk->events[self->chunk_count++];
-    *stored = *event;
-    stored->time = ufo_hot.time;
-    stored->thread = thread;
-    atomic_store_explicit(&self->chunk->count, self->chunk_count, memory_order_release);
-    if (UNLIKELY(self->steered))
-        steer_count(self, stored);
-    return stored;
 }
 
 void log_simple(struct thread *self, enum event_kind kind, site_id site, uint64_t address,

@@ -12,6 +12,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define RELAXED memory_order_relaxed
 
 enum { PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
@@ -78,5 +79,16 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 static inline uintptr_t align_up(uintptr_t value, uintptr_t alignment) {
     return (value + alignment - 1) & ~(alignment - 1);
 }
+
+static inline size_t smaller(size_t one, size_t other) {
+    return one < other ? one : other;
+}
+
+// Cuts the range from `start` to `end` at each multiple of `unit`, a power of two, and runs the
+// next statement for each piece, from `first` up to `next`.
+#define FOR_EACH_STRETCH(first, next, start, end, unit)                                            \
+    for (uintptr_t first = (start), first##_limit = (end), next;                                   \
+         next = smaller(align_up(first + 1, unit), first##_limit), first < first##_limit;          \
+         first = next)
 
 #endif

@@ -83,7 +83,7 @@ static struct thread *new_thread(uint64_t key) {
 }
 
 void thread_retire(struct thread *thread) {
-    sys_discard(thread->heat, sizeof thread->heat + sizeof thread->site_heat);
+    sys_discard(thread->heat, sizeof thread->heat + sizeof thread->sites_seen);
     spin_acquire(&process.lock);
     thread->system_id = 0;
     thread_slots[slot_of_tag(thread->tag)].thread = NULL;
@@ -193,7 +193,7 @@ static void begin_history(struct thread *self) {
     take_slot(self);
     *old = (struct slot){.since = UINT32_MAX};
     spin_release(&process.lock);
-    sys_discard(self->site_heat, sizeof self->site_heat);
+    sys_discard(self->sites_seen, sizeof self->sites_seen);
     process_go_threaded();
     log_begin(self);
     for (uint32_t i = 0; i < self->held_count; i++) {

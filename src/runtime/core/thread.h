@@ -13,6 +13,7 @@ enum {
     CONTEXT_CACHE_BITS = 15,
     SHEET_CACHE_SIZE = 1 << 15,
     HEAT_SLOTS = 1 << 16,
+    NEW_IN_THREAD = 2, // see memory/heat.h
     MAX_HELD_LOCKS = 32,
     HEAP_BINS = 16,
     FIRST_SLOT = 2,
@@ -59,7 +60,8 @@ struct hold_goal {
 struct heap_bin {
     uintptr_t next;
     uintptr_t end;
-    size_t runs; // how many it has had
+    uint32_t runs; // how many it has had
+    uint16_t tag;  // of the cells from `next` on
 };
 
 // Records are recycled, never unmapped. The first part survives from one thread to the next.
@@ -108,7 +110,8 @@ struct thread {
     uint32_t exit_rounds;
 
     _Alignas(PAGE_BYTES) uint8_t heat[HEAT_SLOTS];
-    uint8_t site_heat[HEAT_SLOTS];
+    // A bit for each visit, so that the last, which the hooks read, stays in the nearest cache.
+    uint64_t sites_seen[NEW_IN_THREAD][HEAT_SLOTS / 64];
     uint32_t defined[1 << 12]; // contexts known to be in the log
     struct context_entry contexts[1 << CONTEXT_CACHE_BITS];
     struct sheet *sheets[SHEET_CACHE_SIZE];

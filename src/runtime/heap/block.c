@@ -53,6 +53,8 @@ bool block_find(uintptr_t address, struct block *block) {
 
 static bool is_private(const struct thread *self, const struct cell *cells, size_t count) {
     uint16_t own = tag_in_mode(self->tag, MODE_PRIVATE);
+    if (LIKELY(cells_all_have(cells, count, own)))
+        return true;
     for (size_t i = 0; i < count; i++) {
         uint16_t tag = cell_tag(&cells[i]);
         if (tag != own && !stamp_is_blank(cell_copy(&cells[i], tag)))
@@ -68,27 +70,26 @@ static struct stamp final_stamp(struct cell *cell) {
         tag == CELL_SHARED || tag == CELL_LOCKED ? cell_lock(cell) : cell_copy(cell, tag);
     if (tag == CELL_SHARED || tag == CELL_LOCKED)
         cell_unlock(cell, CELL_LOGGED);
-    if (tag_is_owned(stamp.tag) && (stamp.tag & MODE_MASK) == MODE_PRIVATE)
+    if (stamp.tag == CELL_SHARED)
+        return (struct stamp){.tag = CELL_SHARED};
+    if (tag_is_owned(stamp.tag) && tag_is_private(stamp.tag))
         stamp.write_time = 0;
     return stamp;
-}
-
-static bool is_alike(struct stamp a, struct stamp b) {
-    return a.tag == b.tag && a.tag != CELL_SHARED && a.access_time == b.access_time &&
-           a.write_time == b.write_time && a.context == b.context && a.offset == b.offset;
 }
 
 // The words lie on one page.
 static void collect_stamps(struct thread *self, uintptr_t word, size_t count) {
     struct cell *cells = shadow_peek(word);
     uint16_t own = tag_in_mode(self->tag, MODE_PRIVATE);
+    if (cells_all_have(cells, count, own))
+        return;
     struct run run = {0};
     for (size_t i = 0; i < count; i++) {
         uint16_t tag = cell_tag(&cells[i]);
         if (tag == own || tag == CELL_UNTOUCHED)
             continue;
         struct stamp stamp = final_stamp(&cells[i]);
-        if (run.count && run.cells + run.count == &cells[i] && is_alike(run.old, stamp)) {
+        if (run.count && run.cells + run.count == &cells[i] && stamps_are_alike(run.old, stamp)) {
             run.count++;
             continue;
         }
@@ -101,17 +102,15 @@ static void collect_stamps(struct thread *self, uintptr_t word, size_t count) {
 void block_log_free(struct thread *self, const struct block *block, site_id site) {
     log_step(self);
     bool is_sparse = block->kind == BLOCK_FRESH && block->size > LARGEST_SMALL_BLOCK;
-    for (uintptr_t word = align_up(block->start, WORD_SIZE), end = block_words_end(block), next;
-         word < end; word = next) {
-        next = align_up(word + 1, PAGE_BYTES);
-        next = next < end ? next : end;
+    uintptr_t start = align_up(block->start, WORD_SIZE);
+    FOR_EACH_STRETCH (word, next, start, block_words_end(block), PAGE_BYTES) {
         if (shadow_peek(word) && (!is_sparse || page_is_touched(word)))
             collect_stamps(self, word, (next - word) / WORD_SIZE);
     }
     struct event alloc = event_at(EVENT_ALLOC, block->alloc_site, block->start, block->size, 0);
     struct event free = event_at(EVENT_FREE, site, block->start, block->size, 0);
     free.flags = block_flags(block);
-    log_about(self, block->alloc_thread, &alloc);
+    log_about(self, block->alloc_thread, alloc);
     log_event(self, free);
 }
 
@@ -121,10 +120,7 @@ bool block_free_matters(struct thread *self, const struct block *block, uintptr_
     if (block->size > LARGEST_SMALL_BLOCK || process.options & SPOOL_EXACT ||
         (process.threaded ? heat_is_cold(self, code) : heat_is_cold_alone(self, code)))
         return true;
-    for (uintptr_t word = block->start, end = block_words_end(block), next; word < end;
-         word = next) {
-        next = align_up(word + 1, RUN_SIZE);
-        next = next < end ? next : end;
+    FOR_EACH_STRETCH (word, next, block->start, block_words_end(block), RUN_SIZE) {
         const struct cell *cells = shadow_peek(word);
         if (cells && !is_private(self, cells, (next - word) / WORD_SIZE))
             return true;

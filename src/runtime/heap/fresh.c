@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { RUNS_BEFORE_POPULATING = 4 };
+enum { RUNS_BEFORE_BUSY = 4 };
 
 // For threads that have ended, or were never met.
 static struct {
@@ -17,11 +17,8 @@ static struct {
 } common;
 
 static void count_dead(uintptr_t start, uintptr_t end) {
-    for (uintptr_t next; start < end; start = next) {
-        next = align_up(start + 1, PAGE_BYTES);
-        next = next < end ? next : end;
-        pages_count_dead(start, next - start);
-    }
+    FOR_EACH_STRETCH (first, next, start, end, PAGE_BYTES)
+        pages_count_dead(first, next - first);
 }
 
 static void count_freed(struct thread *self, uintptr_t start, uintptr_t end) {
@@ -43,25 +40,31 @@ static size_t footprint(size_t size) {
     return align_up((block_words(size) + 1) * WORD_SIZE, BLOCK_ALIGNMENT);
 }
 
-static bool refill(struct heap_bin *bin) {
+// A busy bin will use all of its run, so it prepares all of it at once.
+static bool refill(struct heap_bin *bin, uint16_t tag) {
     count_dead(bin->next, bin->end);
+    bool is_busy = bin->runs == RUNS_BEFORE_BUSY;
     uintptr_t start = pages_take(RUN_SIZE, RUN_SIZE);
-    start = start && shadow_cell(start) ? start : 0;
-    *bin = (struct heap_bin){start, start ? start + RUN_SIZE : 0, bin->runs + 1};
-    if (start && bin->runs > RUNS_BEFORE_POPULATING)
+    if (start && !(is_busy ? shadow_fill_region(start, tag) : !!shadow_cell(start)))
+        start = 0;
+    *bin = (struct heap_bin){start, start ? start + RUN_SIZE : 0, bin->runs + !is_busy,
+                             is_busy ? tag : CELL_UNTOUCHED};
+    if (start && is_busy)
         sys_populate((void *)start, RUN_SIZE);
     return start;
 }
 
-static uintptr_t place_small(struct heap_bin *bin, size_t size, size_t alignment) {
+static uintptr_t place_small(struct heap_bin *bin, size_t size, size_t alignment, uint16_t tag) {
     uintptr_t start = align_up(bin->next + WORD_SIZE, alignment);
     if (UNLIKELY(start - WORD_SIZE + footprint(size) > bin->end)) {
-        if (!refill(bin))
+        if (!refill(bin, tag))
             return 0;
         start = align_up(bin->next + WORD_SIZE, alignment);
     }
     count_dead(bin->next, start - WORD_SIZE);
     bin->next = start - WORD_SIZE + footprint(size);
+    if (UNLIKELY(tag != bin->tag))
+        cells_fill(shadow_peek(start), block_words(size), (struct stamp){.tag = tag});
     return start;
 }
 
@@ -78,12 +81,15 @@ static uintptr_t place_large(size_t size, size_t alignment) {
     return shadow_cell(first) ? start : 0;
 }
 
-static uintptr_t place(struct thread *self, site_id site, size_t size, size_t alignment) {
+static uintptr_t place(struct thread *self, site_id site, uintptr_t code, size_t size,
+                       size_t alignment) {
     // Blocks from one call stack tend to die together, which frees whole pages.
     if (LIKELY(self))
-        return place_small(&self->bins[site_context(site) % HEAP_BINS], size, alignment);
+        return place_small(&self->bins[site_context(site) % HEAP_BINS], size, alignment,
+                           heat_is_cold(self, code) ? CELL_UNTOUCHED
+                                                    : tag_in_mode(self->tag, MODE_PRIVATE));
     spin_acquire(&common.lock);
-    uintptr_t start = place_small(&common.bin, size, alignment);
+    uintptr_t start = place_small(&common.bin, size, alignment, CELL_UNTOUCHED);
     spin_release(&common.lock);
     return start;
 }
@@ -94,15 +100,12 @@ void *fresh_allocate(struct thread *self, site_id site, uintptr_t code, size_t s
     if (UNLIKELY(alignment > LARGEST_SMALL_BLOCK && size <= LARGEST_SMALL_BLOCK))
         size = LARGEST_SMALL_BLOCK + 1;
     bool small = size <= LARGEST_SMALL_BLOCK;
-    uintptr_t start = small ? place(self, site, size, alignment)
+    uintptr_t start = small ? place(self, site, code, size, alignment)
                             : place_large(grows ? size + size / 4 : size, alignment);
     if (!start)
         return NULL;
     struct cell *header = shadow_peek(start - WORD_SIZE);
     cell_set(header, block_header(size, self ? self->id : 0, site_context(site)));
-    if (small && self && !heat_is_cold(self, code))
-        cells_fill(header + 1, block_words(size),
-                   (struct stamp){.tag = tag_in_mode(self->tag, MODE_PRIVATE)});
     return (void *)start;
 }
 

@@ -153,11 +153,8 @@ static void sweep_later(size_t span, size_t pages) {
 }
 
 static void release_in_span(size_t first, size_t count) {
-    for (size_t page = first, end = first + count, next; page < end; page = next) {
-        next = align_up(page + 1, RUN_PAGES);
-        next = next < end ? next : end;
+    FOR_EACH_STRETCH (page, next, first, first + count, RUN_PAGES)
         release_cells(page, next - page);
-    }
     size_t span = first / SPAN_PAGES;
     if (atomic_fetch_add(&dead_in_span[span], count) + count == SPAN_PAGES) {
         sys_remap((void *)address_of(span * SPAN_PAGES), SPAN_SIZE);
@@ -168,12 +165,8 @@ static void release_in_span(size_t first, size_t count) {
 }
 
 void pages_release(uintptr_t start, size_t size) {
-    for (size_t page = page_of(start), end = page + size / PAGE_BYTES, next; page < end;
-         page = next) {
-        next = align_up(page + 1, SPAN_PAGES);
-        next = next < end ? next : end;
+    FOR_EACH_STRETCH (page, next, page_of(start), page_of(start + size), SPAN_PAGES)
         release_in_span(page, next - page);
-    }
 }
 
 // Shell sort: qsort may allocate.

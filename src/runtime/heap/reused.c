@@ -5,6 +5,7 @@
 #include "runtime/heap/ledger.h"
 #include "runtime/memory/access.h"
 #include "runtime/memory/heat.h"
+#include "runtime/memory/readers.h"
 #include "runtime/steer/steer.h"
 
 enum { MAX_MAPPINGS = 1 << 16 };
@@ -26,12 +27,11 @@ void reused_start(bool marks) {
 static void fill(const struct block *block, struct stamp stamp) {
     uintptr_t start = align_up(block->start, WORD_SIZE), end = block_words_end(block);
     if (block->size > LARGEST_SMALL_BLOCK) {
+        readers_forget(start, end - start);
         shadow_clear(start, end - start);
         return;
     }
-    for (uintptr_t word = start, next; word < end; word = next) {
-        next = align_up(word + 1, PAGE_BYTES);
-        next = next < end ? next : end;
+    FOR_EACH_STRETCH (word, next, start, end, PAGE_BYTES) {
         struct cell *cells = shadow_cell(word);
         if (cells)
             cells_fill(cells, (next - word) / WORD_SIZE, stamp);

@@ -10,7 +10,7 @@
 #define HOOK __attribute__((aligned(64))) void
 #define CODE ((uintptr_t)__builtin_return_address(0))
 
-static inline bool stamp_if_allowed(struct cell *cell, uintptr_t address, bool write,
+ALWAYS_INLINE bool stamp_if_allowed(struct cell *cell, uintptr_t address, bool write,
                                     uintptr_t code) {
     uint16_t tag = cell_tag(cell);
     if (UNLIKELY(!tag_allows(tag, ufo_hot.tag, write)) &&

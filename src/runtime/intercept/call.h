@@ -18,7 +18,7 @@ struct call {
     uintptr_t code;      // the call in the innermost instrumented function
 };
 
-static inline struct call call_begin(uintptr_t caller, uintptr_t interceptor, const char *name) {
+ALWAYS_INLINE struct call call_begin(uintptr_t caller, uintptr_t interceptor, const char *name) {
     struct thread *self = ufo_hot.thread;
     if (UNLIKELY(!self || self->busy))
         return (struct call){0};

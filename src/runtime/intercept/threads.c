@@ -196,7 +196,7 @@ EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     access_settle(self);
     log_step(self);
     struct event event = event_at(EVENT_NAME, 0, text[0], 0, text[1]);
-    log_about(self, (uint32_t)id, &event);
+    log_about(self, (uint32_t)id, event);
     thread_leave(self);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "runtime/core/log.h"
 #include "runtime/heap/pages.h"
 #include "runtime/memory/heat.h"
+#include "runtime/memory/range.h"
 #include "runtime/memory/readers.h"
 #include "runtime/memory/watch.h"
 #include "runtime/steer/steer.h"
@@ -33,7 +34,7 @@ struct cell *access_allowing_stamp(struct thread *self, struct cell *cell, uint1
                                    uintptr_t word, bool write) {
     if (tag_allows(tag, self->tag, write))
         return cell;
-    return tag == CELL_SHARED && !write ? reader_find(self, word) : NULL;
+    return tag == CELL_SHARED && !write ? sheet_stamp(sheet_find(self, word), word) : NULL;
 }
 
 static struct cell *owned_stamp(struct thread *self, struct cell *cell, uintptr_t word,
@@ -47,7 +48,7 @@ static bool belongs_to_run(struct thread *self, const struct access *access, con
     if (next.tag != first->tag)
         return false;
     if (next.tag == CELL_SHARED)
-        return !access->writes && !reader_find(self, run->word + run->count * WORD_SIZE);
+        return access->writes || !sheet_stamp(sheet_find(self, run_end(run)), run_end(run));
     return !tag_is_owned(next.tag) ||
            (next.write_time == first->write_time && next.access_time == first->access_time);
 }
@@ -56,8 +57,7 @@ static bool belongs_to_run(struct thread *self, const struct access *access, con
 static struct run lock_run(struct thread *self, const struct access *access, struct cell *cells,
                            uintptr_t word, uintptr_t end) {
     struct run run = {word, 1, cells, cell_lock(cells)};
-    uintptr_t page_end = align_up(word + 1, PAGE_BYTES);
-    for (end = end < page_end ? end : page_end; word + run.count * WORD_SIZE < end; run.count++) {
+    for (end = smaller(end, align_up(word + 1, PAGE_BYTES)); run_end(&run) < end; run.count++) {
         struct cell *cell = &cells[run.count];
         if (cell_tag(cell) != run.old.tag)
             break;
@@ -109,7 +109,7 @@ static uintptr_t access_words(struct thread *self, struct access *access, uintpt
     if (access->flags & FLAG_VALUE)
         access_sample(access->address, access->size); // if this faults, no cell is left locked
     struct run run = lock_run(self, access, cells, word, scans ? read_ahead(self, word) : end);
-    uintptr_t next = word + run.count * WORD_SIZE;
+    uintptr_t next = run_end(&run);
     if (is_lost(&run))
         return word; // to be checked again
     if (scans) {
@@ -141,6 +141,9 @@ static void access_memory(struct thread *self, struct access *access, uintptr_t 
     uintptr_t end = access->address + access->size;
     bool prepared = false;
     for (uintptr_t word = access->address & -(uintptr_t)WORD_SIZE; word < end;) {
+        if (!(access->flags & FLAG_VALUE) && !access->cold &&
+            (word = range_stamp(self, access->site, word, end, access->writes)) >= end)
+            return;
         struct cell *cell = shadow_peek(word);
         struct cell *stamp = cell ? owned_stamp(self, cell, word, access->writes) : NULL;
         if (stamp && (tag_is_private(cell_tag(cell)) || !is_new_site(self, access, cell) ||
@@ -220,6 +223,7 @@ void access_forget(struct thread *self, uintptr_t address, size_t size) {
     if (size < 2 * WORD_SIZE || heap_holds(address))
         return;
     size = (address + size - start) & -(size_t)WORD_SIZE;
+    readers_forget(start, size);
     shadow_clear(start, size);
     if (process.threaded) {
         log_step(self);

@@ -7,24 +7,31 @@
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
 
-enum { COLD_IN_THREAD = 16, COLD_IN_PROCESS = 128, NEW_IN_THREAD = 2 };
+enum { COLD_IN_THREAD = 16, COLD_IN_PROCESS = 128 };
 
 extern _Atomic uint8_t process_heat[HEAT_SLOTS];
 
 // Hot code may still be reached by a new path, and a later stamp would erase its access. So the
 // first few by each call stack are logged too, even on a word that the thread owns, if it has been
 // shared.
-static inline uint8_t *heat_of_site(struct thread *self, site_id site) {
-    return &self->site_heat[(site_context(site) + site_offset(site)) % HEAT_SLOTS];
+static inline uint32_t heat_slot(site_id site) {
+    return (site_context(site) + site_offset(site)) % HEAT_SLOTS;
 }
 
-static inline bool heat_is_new(struct thread *self, site_id site) {
-    return *heat_of_site(self, site) < NEW_IN_THREAD;
+static inline bool heat_is_new(const struct thread *self, site_id site) {
+    uint32_t slot = heat_slot(site);
+    return !(self->sites_seen[NEW_IN_THREAD - 1][slot / 64] >> slot % 64 & 1);
 }
 
 // The same, and counts one more visit.
 static inline bool heat_take_new(struct thread *self, site_id site) {
-    return heat_is_new(self, site) && ++*heat_of_site(self, site);
+    if (LIKELY(!heat_is_new(self, site)))
+        return false;
+    uint32_t slot = heat_slot(site), visits = 0;
+    while (self->sites_seen[visits][slot / 64] >> slot % 64 & 1)
+        visits++;
+    self->sites_seen[visits][slot / 64] |= UINT64_C(1) << slot % 64;
+    return true;
 }
 
 // Counts one more execution of the call that returns to `code`.

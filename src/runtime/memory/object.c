@@ -50,7 +50,7 @@ void access_use(struct thread *self, site_id site, uintptr_t address) {
     page_touch(self, address, false);
     struct run run = {address & -(uintptr_t)WORD_SIZE, 1, cell, cell_lock(cell)};
     log_step(self);
-    bool was_private = tag_is_owned(run.old.tag) && (run.old.tag & MODE_MASK) == MODE_PRIVATE;
+    bool was_private = tag_is_owned(run.old.tag) && tag_is_private(run.old.tag);
     if (was_private)
         transfer_displace(self, &run, false);
     log_event(self, event_at(EVENT_USE, site, address, 1, 0));

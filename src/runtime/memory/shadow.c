@@ -91,6 +91,22 @@ struct cell *shadow_create(uintptr_t address) {
     return shadow_peek(address);
 }
 
+bool shadow_fill_region(uintptr_t region, uint16_t tag) {
+    enum { CELLS = (1 << SMALL_REGION_SHIFT) / WORD_SIZE };
+    spin_acquire(&shadow.lock);
+    bool is_warm = stock.warm_count && !shadow_peek(region);
+    if (is_warm)
+        assign(region, stock.warm[--stock.warm_count]);
+    spin_release(&shadow.lock);
+    struct cell *cells = shadow_cell(region);
+    if (!cells)
+        return false;
+    if (!is_warm)
+        sys_populate(cells, CELLS * sizeof *cells);
+    cells_fill(cells, CELLS, (struct stamp){.tag = tag});
+    return true;
+}
+
 void shadow_retire(uintptr_t region) {
     struct cell *cells = shadow_peek(region);
     if (!cells || shadow.region_shift != SMALL_REGION_SHIFT) {
@@ -143,12 +159,10 @@ static void clear_cells(struct cell *first, struct cell *end) {
 }
 
 void shadow_clear(uintptr_t start, size_t size) {
-    for (uintptr_t end = start + size, next; start < end; start = next) {
-        next = align_up(start + 1, region_size());
-        next = next < end ? next : end;
-        struct cell *first = shadow_peek(start);
+    FOR_EACH_STRETCH (word, next, start, start + size, region_size()) {
+        struct cell *first = shadow_peek(word);
         if (first)
-            clear_cells(first, first + (next - start) / WORD_SIZE);
+            clear_cells(first, first + (next - word) / WORD_SIZE);
     }
 }
 

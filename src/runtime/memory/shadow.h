@@ -28,7 +28,7 @@ enum cell_mode {
 // The owner stamps a cell without locking it. A stamp can therefore land just after the cell has
 // changed hands, and every reader of these fields must cope with nonsense.
 struct cell {
-    _Atomic uint16_t tag;
+    _Alignas(16) _Atomic uint16_t tag;
     uint16_t offset;
     uint32_t write_time;  // with STAMPED; 0 if no write has gone unlogged
     uint32_t access_time; // likewise, for any access. The site is of the first at that time
@@ -65,6 +65,10 @@ static inline struct cell *shadow_cell(uintptr_t address) {
     struct cell *cell = shadow_peek(address);
     return LIKELY(cell) ? cell : shadow_create(address);
 }
+
+// Gives all cells of a new small region of the heap one tag, which costs no more than clearing
+// them would. False when address space has run out.
+bool shadow_fill_region(uintptr_t region, uint16_t tag);
 
 // Makes a range's cells untouched.
 void shadow_clear(uintptr_t start, size_t size);
@@ -104,8 +108,8 @@ static inline uint16_t cell_tag(const struct cell *cell) {
     return atomic_load_explicit(&cell->tag, memory_order_acquire);
 }
 
-static inline void cell_stamp(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
-    uint32_t time = ufo_hot.time | STAMPED;
+static inline void cell_stamp_at(struct cell *cell, uint32_t time, uint32_t context,
+                                 uint16_t offset, bool write) {
     cell->offset = offset;
     cell->access_time = time;
     cell->context = context;
@@ -113,20 +117,14 @@ static inline void cell_stamp(struct cell *cell, uint32_t context, uint16_t offs
         cell->write_time = time;
 }
 
+static inline void cell_stamp(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
+    cell_stamp_at(cell, ufo_hot.time | STAMPED, context, offset, write);
+}
+
 // Each time belongs to one thread, so a cell that holds the thread's current time is still its own,
 // and says all that there is to say. Most accesses end here.
 static inline bool cell_is_fresh(const struct cell *cell, bool write) {
     return (write ? cell->write_time : cell->access_time) == ufo_hot.stamp;
-}
-
-// Stamps the cell if the thread may access its word with no event.
-static inline bool cell_admits(struct cell *cell, uint32_t context, uint16_t offset, bool write) {
-    if (LIKELY(cell_is_fresh(cell, write)))
-        return true;
-    if (UNLIKELY(!tag_allows(cell_tag(cell), ufo_hot.tag, write)))
-        return false;
-    cell_stamp(cell, context, offset, write);
-    return true;
 }
 
 // A copy of a cell, taken while it was locked.
@@ -140,6 +138,23 @@ struct stamp {
 
 static inline struct stamp cell_copy(const struct cell *cell, uint16_t tag) {
     return (struct stamp){tag, cell->offset, cell->write_time, cell->access_time, cell->context};
+}
+
+static inline bool stamps_are_alike(struct stamp a, struct stamp b) {
+    return a.tag == b.tag && a.access_time == b.access_time && a.write_time == b.write_time &&
+           a.context == b.context && a.offset == b.offset;
+}
+
+// Consecutive words of one page whose cells held the same stamp.
+struct run {
+    uintptr_t word;
+    size_t count;
+    struct cell *cells;
+    struct stamp old;
+};
+
+static inline uintptr_t run_end(const struct run *run) {
+    return run->word + run->count * WORD_SIZE;
 }
 
 uint16_t cell_lock_slowly(struct cell *cell);
@@ -165,8 +180,20 @@ static inline void cell_set(struct cell *cell, struct stamp stamp) {
 
 // Fills cells that no other thread is using.
 static inline void cells_fill(struct cell *cells, size_t count, struct stamp stamp) {
+    typedef uint64_t __attribute__((vector_size(sizeof stamp), may_alias)) whole;
+    whole value = {stamp.tag | (uint32_t)stamp.offset << 16 | (uint64_t)stamp.write_time << 32,
+                   stamp.access_time | (uint64_t)stamp.context << 32};
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        __builtin_memcpy(&cells[i], &stamp, sizeof stamp);
+        ((whole *)cells)[i] = value;
+}
+
+static inline bool cells_all_have(const struct cell *cells, size_t count, uint16_t tag) {
+    unsigned difference = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        difference |= atomic_load_explicit(&cells[i].tag, RELAXED) ^ tag;
+    return !difference;
 }
 
 #endif

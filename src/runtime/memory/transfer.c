@@ -15,8 +15,7 @@ static bool is_current(struct stamp stamp) {
 
 bool stamp_is_blank(struct stamp stamp) {
     return stamp.tag == CELL_UNTOUCHED || !process.threaded ||
-           (tag_is_owned(stamp.tag) && (stamp.tag & MODE_MASK) == MODE_PRIVATE &&
-            !is_current(stamp));
+           (tag_is_owned(stamp.tag) && tag_is_private(stamp.tag) && !is_current(stamp));
 }
 
 static void summarise(struct thread *self, uintptr_t word, size_t count, struct stamp stamp,
@@ -28,23 +27,18 @@ static void summarise(struct thread *self, uintptr_t word, size_t count, struct 
     uint32_t last_write = time_of(stamp.write_time) >= slot->since ? time_of(stamp.write_time) : 0;
     struct event summary = event_at(EVENT_SUMMARY, site_make(stamp.context, stamp.offset), word,
                                     count * WORD_SIZE, summary_value(last_write, last_access));
-    log_about(self, slot->id, &summary);
+    log_about(self, slot->id, summary);
     struct thread *owner = overwriting ? atomic_load_explicit(&slot->thread, RELAXED) : NULL;
     if (owner && owner != self && atomic_load_explicit(&owner->time, RELAXED) == last_access &&
         !atomic_load_explicit(&owner->waiting, RELAXED))
         atomic_store_explicit(&owner->contested, word, RELAXED);
 }
 
-static void summarise_reader(struct thread *self, uintptr_t word, struct stamp stamp,
-                             bool overwriting) {
-    summarise(self, word, 1, stamp, overwriting);
-}
-
 void transfer_displace(struct thread *self, const struct run *run, bool overwriting) {
     if (tag_is_owned(run->old.tag))
         summarise(self, run->word, run->count, run->old, overwriting);
     else if (run->old.tag == CELL_SHARED)
-        readers_remove(self, run->word, summarise_reader, overwriting);
+        readers_remove(self, run, summarise, overwriting);
 }
 
 static void set_all(const struct run *run, struct stamp stamp) {
@@ -60,8 +54,7 @@ static void unlock_all(const struct run *run) {
 static struct event *log_access(struct thread *self, const struct access *access,
                                 const struct run *run) {
     uintptr_t start = access->address > run->word ? access->address : run->word;
-    uintptr_t end = run->word + run->count * WORD_SIZE;
-    end = access->address + access->size < end ? access->address + access->size : end;
+    uintptr_t end = smaller(access->address + access->size, run_end(run));
     struct event event = event_at(EVENT_READ, access->site, start, end - start, access->before);
     event.flags = access->flags | (access->cold ? 0 : FLAG_SPAN) |
                   (start >= self->stack_low && start < self->stack_high ? FLAG_STACK : 0);
@@ -85,13 +78,8 @@ static struct event *log_access(struct thread *self, const struct access *access
 // Reading leaves other readers in place.
 static struct event *read_beside_others(struct thread *self, const struct access *access,
                                         const struct run *run) {
-    for (size_t i = 0; !access->cold && i < run->count; i++) {
-        uintptr_t word = run->word + i * WORD_SIZE;
-        if (run->old.tag != CELL_SHARED)
-            readers_add(self, word, cell_copy(&run->cells[i], run->old.tag), summarise_reader);
-        readers_add(self, word, (struct stamp){.tag = tag_in_mode(self->tag, MODE_READ)},
-                    summarise_reader);
-    }
+    if (!access->cold)
+        readers_join(self, run, summarise);
     struct event *event = log_access(self, access, run);
     if (access->cold || run->old.tag == CELL_SHARED)
         unlock_all(run);

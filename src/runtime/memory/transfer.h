@@ -15,14 +15,6 @@ struct access {
     uint64_t before, after; // with FLAG_VALUE, and for a write only if it is atomic
 };
 
-// Consecutive words of one page whose cells held the same stamp.
-struct run {
-    uintptr_t word;
-    size_t count;
-    struct cell *cells;
-    struct stamp old;
-};
-
 // Whether no thread that the log knows has touched the word.
 bool stamp_is_blank(struct stamp stamp);
 

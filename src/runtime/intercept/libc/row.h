@@ -10,7 +10,7 @@
 #include "runtime/core/fault.h"
 #include "runtime/intercept/call.h"
 #include "runtime/memory/heat.h"
-#include "runtime/memory/readers.h"
+#include "runtime/memory/range.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -73,33 +73,12 @@ static inline bool is_null(const volatile void *address) {
     return (uintptr_t)address < NULL_REACH;
 }
 
-static inline size_t smaller(size_t one, size_t other) {
-    return one < other ? one : other;
-}
-
-static inline bool admits(struct cell *cell, uintptr_t address, uint32_t context, bool write) {
-    if (LIKELY(cell_admits(cell, context, 0, write)))
-        return true;
-    struct cell *stamp = write ? NULL : reader_cached(cell, address);
-    if (stamp)
-        cell_stamp(stamp, context, 0, false);
-    return stamp;
-}
-
 // call_reads or call_writes, but as fast as a hook for the leading words that the thread owns.
-__attribute__((always_inline)) static inline void touches(const struct call *call,
-                                                          const volatile void *address, size_t size,
-                                                          bool write) {
+ALWAYS_INLINE void touches(const struct call *call, const volatile void *address, size_t size,
+                           bool write) {
     uintptr_t at = (uintptr_t)address, end = at + size;
-    uint32_t context = site_context(call->site);
-    bool is_usual = call->self && !heat_is_new(call->self, call->site);
-    for (struct cell *cell; is_usual && at < end && (cell = shadow_peek(at));) {
-        uintptr_t stop = smaller(end, align_up(at + 1, PAGE_BYTES));
-        while (at < stop && admits(cell++, at, context, write))
-            at = (at | (WORD_SIZE - 1)) + 1;
-        if (at < stop)
-            break;
-    }
+    if (call->self && ufo_hot.tag && !heat_is_new(call->self, call->site))
+        at = range_stamp(call->self, call->site, at, end, write);
     if (at < end) {
         struct call copy = *call; // so that the original can stay in registers
         (write ? call_writes : call_reads)(&copy, (const void *)at, end - at);
