@@ -1,0 +1,79 @@
+"""The ownership protocol against an oracle: the log must account for each access of a known run."""
+
+import re
+from collections import defaultdict
+
+from harness import UfoTest
+
+EVENT = re.compile(r"^(\d+) T(\d+) (post|read|write|summary) (\w+)(?: size (\d+))?(.*)", re.M)
+
+
+def words(start, size):
+    return range(int(start, 16) // 8, (int(start, 16) + int(size) + 7) // 8)
+
+
+class Span:
+    def __init__(self, start, writes):
+        self.start, self.writes = start, writes
+        self.unlogged = None  # the time before its latest access that has no event
+        self.latest = start
+
+
+class Ownership(UfoTest):
+    def turns(self, dump):
+        turns = []
+        for time, thread, kind, start, size, rest in EVENT.findall(dump):
+            if kind == "post":
+                turns.append((int(time), []))
+            elif turns:
+                turns[-1][1].append((int(time), int(thread), kind, words(start, size), rest))
+        return turns
+
+    def summarise(self, spans, thread, rest):
+        last_access = int(re.search(r"last-access (\d+)", rest)[1])
+        span = spans[thread]
+        self.assertGreaterEqual(last_access, span.unlogged or span.start)
+        self.assertLessEqual(last_access, span.latest)
+        span.unlogged = None
+
+    def take(self, spans, time, thread, writes, opens_span):
+        for other in [other for other, span in spans.items() if writes or span.writes]:
+            self.assertIsNone(spans.pop(other).unlogged, f"no summary of T{other} at {time}")
+        if opens_span:
+            spans[thread] = Span(time, writes)
+
+    def play(self, memory, thread, what, accessed, began, events):
+        logged = set()
+        for time, who, kind, covered, rest in events:
+            for word in filter(memory.__contains__, covered):
+                if kind == "summary":
+                    if who == thread and who in memory[word]:
+                        memory[word][who].latest = time
+                    self.summarise(memory[word], who, rest)
+                else:
+                    self.take(memory[word], time, who, kind == "write", "span" in rest)
+            if kind != "summary":
+                logged.update(covered)
+        for word in accessed:
+            if word not in memory and word not in logged:
+                memory[word][thread] = Span(began, True)  # it is private
+            span = memory[word].get(thread)
+            if word not in logged:
+                self.assertTrue(span and (span.writes or what == "read"), f"unlogged at {began}")
+                span.unlogged = began
+            if span:
+                span.latest = events[-1][0] if events else began
+
+    def test_random_ranges(self):
+        program = self.build("generated/bulk.c")
+        steps = self.call("ufo", "record", program).stdout.splitlines()
+        turns = self.turns(self.call("ufo", "dump").stdout)
+        self.assertEqual(len(turns), len(steps))
+        self.assertGreater(sum("summary" in event for _, each in turns for event in each), 1000)
+        memory = defaultdict(dict)
+        for step, (began, events) in zip(steps, turns):
+            thread, what, start, size = step.split()
+            if what == "map":
+                memory.clear()
+            else:
+                self.play(memory, int(thread), what, words(start, size), began, events)
