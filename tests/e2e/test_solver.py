@@ -23,22 +23,27 @@ class Solver(UfoTest):
         result = self.call(*command, status=status, env=env)
         return json.loads((self.folder / "report.json").read_text()), result.stdout + result.stderr
 
-    def assert_undecided(self, fault, *options):
+    def analyze_with(self, fault, *options, status):
         source = PROGRAMS / "generated/faulty_solver.c"
-        self.call("cc", "-shared", "-fPIC", source, "-o", "faulty.so")
+        self.call("cc", "-shared", "-fPIC", source, "-o", "faulty.so", "-ldl")
         env = {
             "LD_PRELOAD": str(self.folder / "faulty.so"),
             "SOLVER_FAULT": fault,
             "ASAN_OPTIONS": "verify_asan_link_order=0",
         }
-        report, text = self.analyze(*options, status=0, env=env)
+        outcome = self.analyze(*options, status=status, env=env)
+        self.assertEqual([file.name for file in self.folder.glob("stray-*")], [])
+        return outcome
+
+    def assert_undecided(self, fault, *options):
+        report, text = self.analyze_with(fault, *options, status=0)
         self.assertEqual(report["findings"], [])
         self.assertEqual(report["stats"]["undecided"], 1)
         self.assertIn("1 of 1 candidate undecided", text)
         self.assertIn("--solver-timeout", text)
 
     def test_a_working_solver_finds_the_bug(self):
-        report, text = self.analyze(status=66)
+        report, text = self.analyze_with("none", status=66)
         self.assertEqual(report["stats"]["undecided"], 0)
         self.assertNotIn("undecided", text)
 
@@ -51,8 +56,15 @@ class Solver(UfoTest):
     def test_crash(self):
         self.assert_undecided("crash")
 
-    def test_exit_as_when_memory_runs_out(self):
-        self.assert_undecided("exit")
+    def test_an_error_in_a_call(self):
+        self.assert_undecided("error")
+
+    def test_no_memory_to_start(self):
+        self.assert_undecided("no memory to start")
+
+    def test_no_memory_to_search(self):
+        self.assert_undecided("no memory to search")
+
 
     def test_no_answer(self):
         self.assert_undecided("shrug")

@@ -1,5 +1,6 @@
 #include "predict/search/formula.h"
 
+#include <unistd.h>
 #include <z3.h>
 
 struct formula {
@@ -237,14 +238,40 @@ static void require_window(struct formula *formula) {
     g_free(is_done);
 }
 
+// Z3's own handler calls exit(), which would run the parent's exit handlers and flush its files.
+static _Noreturn void give_up(Z3_context z3, Z3_error_code error) {
+    (void)z3;
+    _exit((int)error);
+}
+
+// Terms last as long as a context of this kind. Solvers, parameters and models are counted.
+static Z3_context context_new(void) {
+    Z3_global_param_set("memory_max_size", "2048"); // in megabytes
+    Z3_global_param_set("smt.arith.solver", "2");
+    Z3_config config = Z3_mk_config();
+    Z3_context z3 = config ? Z3_mk_context(config) : NULL;
+    if (!z3)
+        give_up(NULL, Z3_MEMOUT_FAIL);
+    Z3_set_error_handler(z3, give_up);
+    return z3;
+}
+
+static Z3_solver solver_new(Z3_context z3) {
+    Z3_solver solver = Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, solver);
+    Z3_params parameters = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, parameters);
+    // Otherwise it gives up at a SIGINT even if ufo was started to ignore those.
+    Z3_params_set_bool(z3, parameters, Z3_mk_string_symbol(z3, "ctrl_c"), false);
+    Z3_solver_set_params(z3, solver, parameters);
+    return solver;
+}
+
 static struct formula formula_new(const struct window *window) {
     const struct model *model = window->model;
-    Z3_global_param_set("memory_max_size", "2048");
-    Z3_global_param_set("smt.arith.solver", "2");
-    Z3_context z3 = Z3_mk_context(Z3_mk_config());
+    Z3_context z3 = context_new();
     Z3_sort integer = Z3_mk_int_sort(z3);
-    struct formula formula = {window, model, z3, .solver = Z3_mk_simple_solver(z3)};
-    Z3_solver_inc_ref(z3, formula.solver);
+    struct formula formula = {window, model, z3, .solver = solver_new(z3)};
     formula.yes = Z3_mk_true(z3);
     formula.no = Z3_mk_false(z3);
     formula.zero = Z3_mk_int(z3, 0, integer);

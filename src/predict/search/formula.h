@@ -8,7 +8,8 @@
 enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES };
 
 // With ANSWER_YES, times[i] is that of the window's ith open node. Meant for a process that then
-// exits: it frees nothing, and takes no lock that another thread could have held at a fork.
+// exits: it frees nothing, takes no lock that another thread could have held at a fork, and ends
+// the process on any error in Z3, such as running out of memory.
 enum answer formula_solve(const struct window *window, int64_t *times);
 
 #endif

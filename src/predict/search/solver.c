@@ -17,8 +17,9 @@ struct reply {
 static _Noreturn void answer_and_exit(const struct window *window, double seconds,
                                       struct reply *reply) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_DUMPABLE, 0); // a core file would hold the trace's private data
     int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO); // Z3 prints its errors, and then exits
+    dup2(nowhere, STDOUT_FILENO); // Z3 prints its warnings and failed assertions
     dup2(nowhere, STDERR_FILENO);
     sigset_t none;
     sigemptyset(&none);
