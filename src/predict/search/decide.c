@@ -34,19 +34,22 @@ static bool keep_recorded_order(struct cut *cut, GArray *schedule) {
     return finish_schedule(cut->model, cut->candidate, schedule);
 }
 
-enum verdict decide_cheaply(const struct model *model, struct candidate candidate,
-                            GArray *schedule) {
-    if (model_orders(model, model->forced, candidate.use, candidate.free))
-        return VERDICT_REFUTED;
+bool refute_with_any_links(const struct model *model, struct candidate candidate) {
+    return is_refuted(model, model->forced, candidate);
+}
+
+enum verdict refute_with_recorded_links(const struct model *model, struct candidate candidate) {
+    return is_refuted(model, model->pinned, candidate) ? VERDICT_NEEDS_OTHER_LINKS : VERDICT_OPEN;
+}
+
+enum verdict decide_with_recorded_links(const struct model *model, struct candidate candidate,
+                                        GArray *schedule) {
     struct cut cut = cut_new(model, model->pinned, candidate);
     enum verdict verdict = refute(&cut) ? VERDICT_NEEDS_OTHER_LINKS : VERDICT_OPEN;
-    if (verdict == VERDICT_OPEN && schedule && keep_recorded_order(&cut, schedule))
+    if (verdict == VERDICT_OPEN && keep_recorded_order(&cut, schedule))
         verdict = VERDICT_FOUND;
     cut_free(&cut);
-    return verdict == VERDICT_NEEDS_OTHER_LINKS && schedule &&
-                   is_refuted(model, model->forced, candidate)
-               ? VERDICT_REFUTED
-               : verdict;
+    return verdict;
 }
 
 // The recorded links, where they may all stand, make the better guess at what has to run.
@@ -63,7 +66,7 @@ static struct cut cut_to_thaw(const struct model *model, struct candidate candid
 
 enum verdict decide_by_solver(const struct model *model, struct candidate candidate, size_t widest,
                               double seconds, GArray *schedule) {
-    if (is_refuted(model, model->forced, candidate))
+    if (refute_with_any_links(model, candidate))
         return VERDICT_REFUTED;
     struct cut cut = cut_to_thaw(model, candidate);
     bool is_complete;

@@ -11,13 +11,19 @@ enum verdict {
     VERDICT_FOUND,
 };
 
-// In each of these, a schedule that is found has passed the checker and is left in `schedule`.
+// Whether there is no schedule, whatever serves each read and wait.
+bool refute_with_any_links(const struct model *model, struct candidate candidate);
 
-// Tiers 1 to 3. With a NULL schedule it only tries to refute.
-enum verdict decide_cheaply(const struct model *model, struct candidate candidate,
-                            GArray *schedule);
+// Tries only to refute, and only with the recorded links. Never gives VERDICT_FOUND.
+enum verdict refute_with_recorded_links(const struct model *model, struct candidate candidate);
 
-// Tier 4, over windows that widen up to `widest` open nodes.
+// In these two, a schedule that is found has passed the checker and is left in `schedule`.
+
+// The same, and then tries the greedy scheduler.
+enum verdict decide_with_recorded_links(const struct model *model, struct candidate candidate,
+                                        GArray *schedule);
+
+// Asks Z3, over windows that widen up to `widest` open nodes.
 enum verdict decide_by_solver(const struct model *model, struct candidate candidate, size_t widest,
                               double seconds, GArray *schedule);
 

@@ -94,6 +94,17 @@ static uint64_t form_groups(const struct search *search, GPtrArray *groups) {
     return count;
 }
 
+static enum verdict decide_cheaply(const struct search *search, const struct group *group,
+                                   struct candidate candidate, GArray *schedule) {
+    if (group->open->len >= MAX_FAILED_RUNS)
+        return refute_with_recorded_links(search->model, candidate);
+    enum verdict verdict = decide_with_recorded_links(search->model, candidate, schedule);
+    bool tries_other_links =
+        verdict == VERDICT_NEEDS_OTHER_LINKS && group->unlinked->len < MAX_FAILED_RUNS;
+    return tries_other_links && refute_with_any_links(search->model, candidate) ? VERDICT_REFUTED
+                                                                                : verdict;
+}
+
 static void try_cheaply(void *data, void *state) {
     struct group *group = data;
     const struct search *search = state;
@@ -104,12 +115,7 @@ static void try_cheaply(void *data, void *state) {
             group->prediction = explain_fault(search->model, candidate);
             break;
         }
-        bool is_worth_it = group->open->len < MAX_FAILED_RUNS &&
-                           (search->maximal || group->unlinked->len < MAX_FAILED_RUNS);
-        enum verdict verdict =
-            decide_cheaply(search->model, candidate, is_worth_it ? schedule : NULL);
-        if (verdict == VERDICT_OPEN && !is_worth_it && group->open->len < MAX_FAILED_RUNS)
-            verdict = decide_cheaply(search->model, candidate, schedule);
+        enum verdict verdict = decide_cheaply(search, group, candidate, schedule);
         if (verdict == VERDICT_FOUND)
             group->prediction = explain_schedule(search->model, candidate, schedule);
         else if (verdict != VERDICT_REFUTED)

@@ -19,7 +19,9 @@ static void count_tiers(const GArray *events, GHashTable *real) {
             continue;
         struct candidate candidate = {op->node, model_block(model, op->object)->free_node, 0};
         g_autoptr(GArray) schedule = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-        enum verdict verdict = decide_cheaply(model, candidate, schedule);
+        enum verdict verdict = decide_with_recorded_links(model, candidate, schedule);
+        if (verdict == VERDICT_NEEDS_OTHER_LINKS && refute_with_any_links(model, candidate))
+            verdict = VERDICT_REFUTED;
         bool is_real =
             g_hash_table_contains(real, pair_of(site_context(model->nodes[candidate.use].site),
                                                 site_context(model->nodes[candidate.free].site)));
