@@ -15,6 +15,7 @@ enum {
     USUAL_SCOPE = 1 << 20,
     WIDEST_SCOPE = 1 << 23,
     MAX_SCOPES = 32,
+    LOOK_AHEAD = 16, // in events
 };
 
 static const double FIRST_PROGRESS_SECONDS = 1, PROGRESS_SECONDS = 0.25;
@@ -34,6 +35,8 @@ struct job {
 static void survey(void *state, const struct event *events, size_t count) {
     struct job *job = state;
     for (const struct event *event = events; event < events + count; event++) {
+        if (job->sieve && events + count - event > LOOK_AHEAD)
+            sieve_expect(job->sieve, event + LOOK_AHEAD);
         facts_add(&job->facts, event);
         if (job->origins)
             origins_add(job->origins, event);
@@ -86,10 +89,12 @@ static unsigned search_suspects(struct job *job, const GArray *suspects, unsigne
 static void search_sieved(struct job *job) {
     struct analysis *analysis = job->facts.analysis;
     g_autoptr(GArray) suspects = sieve_finish(job->sieve, &analysis->candidates);
-    for (unsigned i = suspects->len; i--;)
-        if (!search_is_in_shard(&job->options,
-                                g_array_index(suspects, struct suspect, i).free_site))
-            g_array_remove_index(suspects, i);
+    struct suspect *all = (struct suspect *)suspects->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < suspects->len; i++)
+        if (search_is_in_shard(&job->options, all[i].free_site))
+            all[kept++] = all[i];
+    g_array_set_size(suspects, kept);
     // Every shard sieves the whole trace, and the first counts for all.
     analysis->candidates *= job->options.shard <= 1;
     unsigned next = 0;

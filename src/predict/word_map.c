@@ -1,32 +1,62 @@
 #include "predict/word_map.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
 
 struct word_map *word_map_new(size_t entry_size) {
     struct word_map *map = g_new0(struct word_map, 1);
     map->entry_size = entry_size;
-    map->leaves = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    map->leaves = g_hash_table_new(NULL, NULL);
+    map->slabs = g_ptr_array_new_with_free_func(g_aligned_free);
+    map->spare_leaves = g_ptr_array_new();
     return map;
 }
 
 void word_map_free(struct word_map *map) {
     g_hash_table_unref(map->leaves);
+    g_ptr_array_unref(map->slabs);
+    g_ptr_array_unref(map->spare_leaves);
     g_free(map);
 }
 
-static struct word_leaf *find(struct word_map *map, uint64_t number) {
-    struct word_leaf *leaf = map->recent[number % RECENT_LEAVES];
-    return leaf && leaf->number == number ? leaf : g_hash_table_lookup(map->leaves, (void *)number);
+static size_t leaf_size(const struct word_map *map) {
+    return sizeof(struct word_leaf) + LEAF_WORDS * map->entry_size;
+}
+
+// Slabs double up to a huge page, as a large map that is read at random mostly misses the TLB.
+static void add_slab(struct word_map *map) {
+    size_t size = MIN(leaf_size(map) * (g_hash_table_size(map->leaves) + 1), HUGE_PAGE);
+    char *slab = g_aligned_alloc(1, size, size == HUGE_PAGE ? HUGE_PAGE : WORD_SIZE);
+    if (size == HUGE_PAGE)
+        madvise(slab, size, MADV_HUGEPAGE);
+    g_ptr_array_add(map->slabs, slab);
+    for (size_t i = size / leaf_size(map); i--;)
+        g_ptr_array_add(map->spare_leaves, slab + i * leaf_size(map));
+}
+
+static struct word_leaf *remember(struct word_map *map, uint64_t number, struct word_leaf *leaf) {
+    map->recent[number % RECENT_LEAVES] = (struct recent_leaf){number, leaf};
+    return leaf;
+}
+
+struct word_leaf *word_map_find_leaf(struct word_map *map, uint64_t number) {
+    struct word_leaf *leaf = g_hash_table_lookup(map->leaves, (void *)number);
+    return leaf ? remember(map, number, leaf) : NULL;
 }
 
 struct word_leaf *word_map_leaf(struct word_map *map, uint64_t number) {
-    struct word_leaf *leaf = find(map, number);
-    if (!leaf) {
-        leaf = g_malloc0(sizeof *leaf + LEAF_WORDS * map->entry_size);
-        leaf->number = number;
-        g_hash_table_insert(map->leaves, (void *)number, leaf);
-    }
-    return map->recent[number % RECENT_LEAVES] = leaf;
+    struct word_leaf *leaf = word_map_find_leaf(map, number);
+    if (leaf)
+        return leaf;
+    if (!map->spare_leaves->len)
+        add_slab(map);
+    leaf = g_ptr_array_steal_index(map->spare_leaves, map->spare_leaves->len - 1);
+    memset(leaf, 0, leaf_size(map));
+    leaf->number = number;
+    g_hash_table_insert(map->leaves, (void *)number, leaf);
+    return remember(map, number, leaf);
 }
 
 struct sweep {
@@ -50,9 +80,9 @@ static void sweep_leaf(struct word_map *map, struct word_leaf *leaf, const struc
         memset(leaf->entries + low * map->entry_size, 0, (high - low + 1) * map->entry_size);
         return;
     }
-    if (map->recent[leaf->number % RECENT_LEAVES] == leaf)
-        map->recent[leaf->number % RECENT_LEAVES] = NULL;
+    remember(map, leaf->number, NULL);
     g_hash_table_remove(map->leaves, (void *)leaf->number);
+    g_ptr_array_add(map->spare_leaves, leaf);
 }
 
 void word_map_visit(struct word_map *map, uint64_t address, uint64_t size, bool remove,
@@ -66,8 +96,16 @@ void word_map_visit(struct word_map *map, uint64_t address, uint64_t size, bool 
         return;
     }
     for (uint64_t number = sweep.first / LEAF_WORDS; number <= sweep.last / LEAF_WORDS; number++) {
-        struct word_leaf *leaf = find(map, number);
+        struct word_leaf *leaf = word_map_find_leaf(map, number);
         if (leaf)
             sweep_leaf(map, leaf, &sweep);
     }
+}
+
+static void ignore(void *state, void *entry) {
+    (void)state, (void)entry;
+}
+
+void word_map_remove(struct word_map *map, uint64_t address, uint64_t size) {
+    word_map_visit(map, address, size, true, ignore, NULL);
 }

@@ -1,5 +1,5 @@
 #include "predict/model/loader.h"
-#include "predict/order/releases.h"
+#include "predict/model/releases.h"
 
 uint32_t loader_object(struct loader *loader, enum object_kind kind, uint64_t value) {
     g_array_append_val(loader->objects, ((struct object){.kind = kind, .value = value}));

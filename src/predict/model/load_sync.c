@@ -1,7 +1,7 @@
 // Turns synchronisation into operations. Before the scope begins, it only keeps track of who holds
 // each lock, of who waits, and of each semaphore's count.
 #include "predict/model/loader.h"
-#include "predict/order/releases.h"
+#include "predict/model/releases.h"
 
 struct lock_state *loader_lock(struct loader *loader, uint64_t address) {
     void *key = (void *)sync_key(loader->sync_keys, address);

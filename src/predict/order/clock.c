@@ -16,20 +16,25 @@ static struct clock *retain(struct clock *clock) {
     return clock;
 }
 
-void clock_release(struct clock *clock, unsigned height) {
+static void release(struct clock_family *family, struct clock *clock, unsigned height) {
     if (!clock || --clock->references)
         return;
     for (int i = 0; height && i < CLOCK_WIDTH; i++)
-        clock_release(clock->parts[i], height - 1);
+        release(family, clock->parts[i], height - 1);
+    family->parts--;
     g_free(clock);
+}
+
+void clock_release(struct clock_family *family, struct clock *clock) {
+    release(family, clock, family->height);
 }
 
 static bool equals(const struct clock *a, const struct clock *b, unsigned height) {
     return b && !memcmp(a->parts, b->parts, size_at(height) - offsetof(struct clock, parts));
 }
 
-struct clock *clock_join(struct clock *a, struct clock *b, unsigned height, uint32_t thread,
-                         uint32_t position) {
+static struct clock *join(struct clock_family *family, struct clock *a, struct clock *b,
+                          unsigned height, uint32_t thread, uint32_t position) {
     if (!position && (a == b || !a || !b))
         return retain(a ? a : b);
     const struct clock *left = a ? a : &zeros, *right = b ? b : &zeros;
@@ -39,14 +44,20 @@ struct clock *clock_join(struct clock *a, struct clock *b, unsigned height, uint
         uint32_t least = i == raised ? position : 0;
         if (height)
             joined.parts[i] =
-                clock_join(left->parts[i], right->parts[i], height - 1, thread, least);
+                join(family, left->parts[i], right->parts[i], height - 1, thread, least);
         else
             joined.positions[i] = MAX(MAX(left->positions[i], right->positions[i]), least);
     }
     struct clock *same = equals(&joined, a, height) ? a : equals(&joined, b, height) ? b : NULL;
     for (int i = 0; same && height && i < CLOCK_WIDTH; i++)
-        clock_release(joined.parts[i], height - 1);
+        release(family, joined.parts[i], height - 1);
+    family->parts += !same;
     return same ? retain(same) : g_memdup2(&joined, size_at(height));
+}
+
+struct clock *clock_join(struct clock_family *family, struct clock *a, struct clock *b,
+                         uint32_t thread, uint32_t position) {
+    return join(family, a, b, family->height, thread, position);
 }
 
 void clock_raise(const struct clock *clock, unsigned height, uint32_t *positions) {

@@ -1,8 +1,9 @@
 // Immutable vector clocks, as trees that share their unchanged parts, so that a snapshot is a
-// pointer even with 20,000 threads. NULL is all zeros. `height` is the same for all of one order.
+// pointer even with 20,000 threads. NULL is all zeros.
 #ifndef UFO_PREDICT_CLOCK_H
 #define UFO_PREDICT_CLOCK_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { CLOCK_BITS = 3, CLOCK_WIDTH = 1 << CLOCK_BITS };
@@ -15,6 +16,12 @@ struct clock {
     };
 };
 
+// The clocks that may be joined with one another.
+struct clock_family {
+    unsigned height;
+    size_t parts; // how many are allocated
+};
+
 static inline uint32_t clock_get(const struct clock *clock, unsigned height, uint32_t thread) {
     for (; clock && height; height--)
         clock = clock->parts[(thread >> height * CLOCK_BITS) % CLOCK_WIDTH];
@@ -22,9 +29,9 @@ static inline uint32_t clock_get(const struct clock *clock, unsigned height, uin
 }
 
 // A new reference to the maximum of two clocks, with one thread raised to at least `position`.
-struct clock *clock_join(struct clock *a, struct clock *b, unsigned height, uint32_t thread,
-                         uint32_t position);
-void clock_release(struct clock *clock, unsigned height);
+struct clock *clock_join(struct clock_family *family, struct clock *a, struct clock *b,
+                         uint32_t thread, uint32_t position);
+void clock_release(struct clock_family *family, struct clock *clock);
 
 // Raises an array with an element for each thread.
 void clock_raise(const struct clock *clock, unsigned height, uint32_t *positions);

@@ -1,9 +1,14 @@
 #include "predict/order/order.h"
 
 enum {
-    CLOCKS_KEPT = 1 << 16,   // for each thread, when the order forgets
+    LOCK_USERS_KEPT = 16, // the lock rule then costs the same with any number of threads
+
+    // When the order forgets:
+    CLOCKS_KEPT = 1 << 16,   // for each thread
+    PARTS_KEPT = 1 << 21,    // of all threads' clocks together
     SECTIONS_KEPT = 1 << 14, // for each thread and lock
-    LOCK_USERS_KEPT = 16,    // always: the lock rule then costs the same with any number of threads
+    HORIZON = 1 << 25,       // in positions: older sections go sooner
+    FEWEST_KEPT = 16,        // clocks or sections of one thread
 };
 
 struct past_clock {
@@ -24,15 +29,19 @@ struct lock_history {
 
 struct order *order_new(uint32_t threads, bool forgets) {
     struct order *order = g_new(struct order, 1);
-    *order = (struct order){0, threads, forgets, g_new0(struct order_thread, threads)};
-    while (threads > (uint64_t)CLOCK_WIDTH << order->height * CLOCK_BITS)
-        order->height++;
+    *order = (struct order){{0},
+                            forgets ? PARTS_KEPT : SIZE_MAX,
+                            threads,
+                            forgets,
+                            g_new0(struct order_thread, threads)};
+    while (threads > (uint64_t)CLOCK_WIDTH << order->clocks.height * CLOCK_BITS)
+        order->clocks.height++;
     return order;
 }
 
-static void drop_clocks(const struct order *order, GArray *past, unsigned count) {
+static void drop_clocks(struct order *order, GArray *past, unsigned count) {
     for (unsigned i = 0; i < count; i++)
-        clock_release(g_array_index(past, struct past_clock, i).clock, order->height);
+        clock_release(&order->clocks, g_array_index(past, struct past_clock, i).clock);
     g_array_remove_range(past, 0, count);
 }
 
@@ -78,33 +87,52 @@ static struct clock *clock_at(const struct order *order, uint32_t thread, uint32
 
 uint32_t order_reach_at(const struct order *order, uint32_t thread, uint32_t position,
                         uint32_t other) {
-    return thread == other ? position
-                           : clock_get(clock_at(order, thread, position), order->height, other);
+    return thread == other
+               ? position
+               : clock_get(clock_at(order, thread, position), order->clocks.height, other);
 }
 
 void order_raise(const struct order *order, uint32_t thread, uint32_t position,
                  uint32_t *positions) {
-    clock_raise(clock_at(order, thread, position), order->height, positions);
+    clock_raise(clock_at(order, thread, position), order->clocks.height, positions);
     positions[thread] = MAX(positions[thread], position);
 }
 
-static void follow(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
-                   uint32_t earlier) {
+static void forget_clocks(struct order *order) {
+    for (uint32_t thread = 0; thread < order->thread_count; thread++) {
+        GArray *past = order->threads[thread].past;
+        if (past && past->len >= 2 * FEWEST_KEPT)
+            drop_clocks(order, past, past->len / 2);
+    }
+    order->most_parts = MAX(PARTS_KEPT, order->clocks.parts + PARTS_KEPT / 2);
+}
+
+// Takes over the reference.
+static void set_clock(struct order *order, uint32_t thread, uint32_t position,
+                      struct clock *clock) {
     struct order_thread *state = &order->threads[thread];
-    state->clock =
-        clock_join(state->clock, clock_at(order, other, earlier), order->height, other, earlier);
+    if (order->clocks.parts > order->most_parts)
+        forget_clocks(order);
+    state->clock = clock;
     if (!state->past)
         state->past = g_array_new(FALSE, FALSE, sizeof(struct past_clock));
     GArray *past = state->past;
     if (past->len && g_array_index(past, struct past_clock, past->len - 1).position >= position) {
         struct past_clock *last = &g_array_index(past, struct past_clock, past->len - 1);
-        clock_release(last->clock, order->height);
+        clock_release(&order->clocks, last->clock);
         last->clock = state->clock;
         return;
     }
     if (order->forgets && past->len == 2 * CLOCKS_KEPT)
         drop_clocks(order, past, CLOCKS_KEPT);
     g_array_append_val(past, ((struct past_clock){position, state->clock}));
+}
+
+static void follow(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
+                   uint32_t earlier) {
+    set_clock(order, thread, position,
+              clock_join(&order->clocks, order->threads[thread].clock,
+                         clock_at(order, other, earlier), other, earlier));
 }
 
 static const struct section *section_at(const struct lock_user *user, uint32_t position) {
@@ -139,6 +167,24 @@ static void apply_lock_rule(struct order *order, uint32_t thread, uint32_t posit
 void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
                       uint32_t earlier) {
     follow(order, thread, position, other, earlier);
+    apply_lock_rule(order, thread, position);
+}
+
+void order_gather(struct order *order, struct clock **clock, uint32_t thread, uint32_t position) {
+    struct clock *before = *clock;
+    *clock =
+        clock_join(&order->clocks, before, clock_at(order, thread, position), thread, position);
+    clock_release(&order->clocks, before);
+}
+
+void order_add_gathered(struct order *order, uint32_t thread, uint32_t position,
+                        struct clock *clock) {
+    struct clock *joined = clock_join(&order->clocks, order->threads[thread].clock, clock, 0, 0);
+    if (joined == order->threads[thread].clock) {
+        clock_release(&order->clocks, joined);
+        return;
+    }
+    set_clock(order, thread, position, joined);
     apply_lock_rule(order, thread, position);
 }
 
@@ -208,6 +254,14 @@ void order_lock(struct order *order, struct lock_history *history, uint32_t thre
         apply_lock_rule(order, thread, position);
 }
 
+static void forget_sections(GArray *sections, uint32_t now) {
+    unsigned half = sections->len / 2;
+    if (half >= SECTIONS_KEPT ||
+        (half >= FEWEST_KEPT &&
+         now - g_array_index(sections, struct section, half).unlock > HORIZON))
+        g_array_remove_range(sections, 0, half);
+}
+
 bool order_unlock(struct order *order, struct lock_history *history, uint32_t thread,
                   uint32_t position) {
     GArray *all = order->threads[thread].held;
@@ -215,8 +269,8 @@ bool order_unlock(struct order *order, struct lock_history *history, uint32_t th
     if (!held || --held->depth)
         return held;
     GArray *sections = sections_of(history, thread);
-    if (order->forgets && sections->len == 2 * SECTIONS_KEPT)
-        g_array_remove_range(sections, 0, SECTIONS_KEPT);
+    if (order->forgets)
+        forget_sections(sections, position);
     g_array_append_val(sections, ((struct section){held->since, position, held->shared}));
     g_array_remove_index(all, held - (struct held *)all->data);
     lock_history_release(history);

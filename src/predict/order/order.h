@@ -30,7 +30,8 @@ struct order_thread {
 };
 
 struct order {
-    unsigned height;
+    struct clock_family clocks;
+    size_t most_parts; // past this, it forgets the older half of each thread's clocks
     uint32_t thread_count;
     bool forgets;
     struct order_thread *threads;
@@ -43,7 +44,7 @@ void order_free(struct order *order);
 // The latest position of `other` that the thread must now follow; 0 if none.
 static inline uint32_t order_reach(const struct order *order, uint32_t thread, uint32_t other) {
     return thread == other ? UINT32_MAX
-                           : clock_get(order->threads[thread].clock, order->height, other);
+                           : clock_get(order->threads[thread].clock, order->clocks.height, other);
 }
 
 void order_add_slowly(struct order *order, uint32_t thread, uint32_t position, uint32_t other,
@@ -55,6 +56,12 @@ static inline void order_add(struct order *order, uint32_t thread, uint32_t posi
     if (order_reach(order, thread, other) < earlier)
         order_add_slowly(order, thread, position, other, earlier);
 }
+
+// Raises a clock, which the caller owns, to follow a position of a thread.
+void order_gather(struct order *order, struct clock **clock, uint32_t thread, uint32_t position);
+// From `position` on, the thread must follow all that a clock has gathered.
+void order_add_gathered(struct order *order, uint32_t thread, uint32_t position,
+                        struct clock *clock);
 
 // These only read, so several threads may call them at once.
 uint32_t order_reach_at(const struct order *order, uint32_t thread, uint32_t position,

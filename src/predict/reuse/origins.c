@@ -170,12 +170,8 @@ static void judge_use(struct origins *origins, const struct event *use) {
         sieve_check_gap(origins->sieve, &latest->free, &latest->reuse, use);
 }
 
-static void ignore(void *state, void *entry) {
-    (void)state, (void)entry;
-}
-
 static void forget_pointers(struct origins *origins, const struct event *event) {
-    word_map_visit(origins->pointers, event->address, event->size, true, ignore, NULL);
+    word_map_remove(origins->pointers, event->address, event->size);
 }
 
 static void move_pointer(struct origins *origins, const struct event *event) {

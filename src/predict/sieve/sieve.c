@@ -1,14 +1,14 @@
-#include "predict/order/releases.h"
 #include "predict/sieve/state.h"
 
 struct sieve *sieve_new(uint32_t threads) {
     struct sieve *sieve = g_new(struct sieve, 1);
-    *sieve = (struct sieve){.order = order_new(threads, true),
+    struct order *order = order_new(threads, true);
+    *sieve = (struct sieve){.order = order,
                             .threads = g_new0(struct sieve_thread, threads),
                             .words = word_map_new(sizeof(struct word)),
                             .visits = g_array_new(FALSE, TRUE, sizeof(struct visit)),
-                            .sync_keys = sync_keys_new(),
-                            .releases = releases_new(),
+                            .crowds = g_hash_table_new(NULL, NULL),
+                            .hand_overs = hand_overs_new(order),
                             .suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect))};
     g_array_set_size(sieve->visits, 1);
     return sieve;
@@ -29,7 +29,7 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
         sieve_use(sieve, event);
         break;
     case EVENT_REUSE:
-        sync_keys_renew(sieve->sync_keys, event);
+        hand_overs_renew(sieve->hand_overs, event);
         sieve_drop(sieve, event);
         break;
     case EVENT_FREE:
@@ -42,6 +42,11 @@ void sieve_add(struct sieve *sieve, const struct event *event) {
     const GArray *held = sieve->order->threads[event->thread].held;
     if (G_UNLIKELY(sieve->threads[event->thread].doubts) && (!held || !held->len))
         sieve_give_up(sieve, event->thread);
+}
+
+void sieve_expect(struct sieve *sieve, const struct event *event) {
+    if (event->kind == EVENT_READ || event->kind == EVENT_WRITE || event->kind == EVENT_SUMMARY)
+        word_map_prefetch(sieve->words, event->address);
 }
 
 void sieve_check_gap(struct sieve *sieve, const struct action *free, const struct action *reuse,
@@ -65,11 +70,11 @@ GArray *sieve_finish(struct sieve *sieve, uint64_t *candidates) {
         g_clear_pointer(&sieve->threads[thread].kills, g_array_unref);
     }
     g_array_sort(suspects, compare_times);
+    hand_overs_free(sieve->hand_overs);
     order_free(sieve->order);
     word_map_free(sieve->words);
-    word_map_free(sieve->sync_keys);
     g_array_unref(sieve->visits);
-    g_hash_table_unref(sieve->releases);
+    g_hash_table_unref(sieve->crowds);
     g_free(sieve->threads);
     g_free(sieve);
     return suspects;

@@ -14,6 +14,8 @@ struct suspect {
 
 struct sieve *sieve_new(uint32_t threads);
 void sieve_add(struct sieve *sieve, const struct event *event);
+// Call it a few events ahead: most of the sieve's time is otherwise spent waiting for memory.
+void sieve_expect(struct sieve *sieve, const struct event *event);
 
 // Makes a block a suspect unless a use of its address must follow the step that reused that.
 void sieve_check_gap(struct sieve *sieve, const struct action *free, const struct action *reuse,

@@ -3,6 +3,7 @@
 #define UFO_PREDICT_SIEVE_STATE_H
 
 #include "predict/order/order.h"
+#include "predict/sieve/hand_overs.h"
 #include "predict/sieve/sieve.h"
 #include "predict/word_map.h"
 
@@ -19,8 +20,8 @@ struct visit {
 struct word {
     uint32_t writer;
     uint32_t written; // position; 0 if never
-    // Each thread's latest visit by hot code: two in place, which spares the cache, and then a
-    // list.
+    // Each thread's latest visit by hot code: two in place, which spares the cache, then a short
+    // list, and then a crowd.
     struct visit near[2];
     uint32_t hot;
     uint32_t cold;  // a list of every visit by cold code, latest first
@@ -28,6 +29,7 @@ struct word {
     uint8_t mask;   // the bytes written
     bool is_atomic;
     bool is_silent; // another thread had stored the same value, so a read could take either
+    bool has_crowd;
     struct sync_object *object;
 };
 
@@ -58,11 +60,24 @@ struct sieve {
     struct word_map *words;
     GArray *visits;
     uint32_t spare_visits;
-    struct word_map *sync_keys;
-    GHashTable *releases;
+    GHashTable *crowds; // word -> struct crowd
+    struct hand_overs *hand_overs;
     GArray *suspects;
     uint64_t candidates;
 };
+
+static inline struct visit *visit_at(const struct sieve *sieve, uint32_t link) {
+    return &g_array_index(sieve->visits, struct visit, link);
+}
+
+// A visit that one of these returns lasts until the next is added.
+struct visit *visits_push(struct sieve *sieve, uint32_t *list, uint32_t thread);
+// Finds or adds the hot visit of a thread that has none in place.
+struct visit *visits_find_far(struct sieve *sieve, struct word *word, uint32_t thread);
+// Returns each visit in the word's crowd once after it was found, and NULL if none is left.
+struct visit *visits_pop_touched(struct sieve *sieve, struct word *word);
+// Removes the word's crowd, and returns its visits.
+GArray *visits_take_crowd(struct sieve *sieve, struct word *word);
 
 void sieve_access(struct sieve *sieve, const struct event *event);
 void sieve_summary(struct sieve *sieve, const struct event *event);

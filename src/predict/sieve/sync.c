@@ -1,5 +1,4 @@
 // The sieve's view of threads, locks, condition variables and semaphores.
-#include "predict/order/releases.h"
 #include "predict/sieve/state.h"
 
 enum {
@@ -9,10 +8,14 @@ enum {
     SIGNALS_KEPT = 256,
 };
 
+struct source {
+    uint32_t thread, position;
+};
+
 struct sync_object {
     struct lock_history *lock;
     uint32_t holder;
-    GArray *sources; // of struct release: unused posts, or recent signals
+    GArray *sources; // of struct source: unused posts, or recent signals
     uint32_t taken;  // how many of the posts there are used up
     uint64_t permits;
     uint64_t takes;
@@ -42,12 +45,12 @@ static struct lock_history *lock_of(struct sync_object *object) {
 
 static GArray *sources_of(struct sync_object *object) {
     return object->sources ? object->sources
-                           : (object->sources = g_array_new(FALSE, FALSE, sizeof(struct release)));
+                           : (object->sources = g_array_new(FALSE, FALSE, sizeof(struct source)));
 }
 
-static void follow(struct sieve *sieve, const struct event *event, struct release source) {
+static void follow(struct sieve *sieve, const struct event *event, struct source source) {
     order_add(sieve->order, event->thread, position_of(event->time, PHASE_STEP), source.thread,
-              source.mark);
+              source.position);
 }
 
 static void unlock(struct sieve *sieve, const struct event *event, uint32_t position) {
@@ -61,7 +64,7 @@ static void unlock(struct sieve *sieve, const struct event *event, uint32_t posi
     g_clear_pointer(&object->lock, lock_history_release);
 }
 
-static void post(struct sieve *sieve, const struct event *event, struct release source) {
+static void post(struct sieve *sieve, const struct event *event, struct source source) {
     struct sync_object *object = object_of(sieve, event);
     object->has_many_posters |= object->poster && object->poster != event->thread + 1;
     object->poster = event->thread + 1;
@@ -70,7 +73,7 @@ static void post(struct sieve *sieve, const struct event *event, struct release 
         object->taken = 0;
     }
     g_array_append_val(sources_of(object), source);
-    releases_add(sieve->releases, sieve->sync_keys, event, source.mark);
+    hand_overs_release(sieve->hand_overs, event);
 }
 
 static void take(struct sieve *sieve, const struct event *event) {
@@ -79,7 +82,7 @@ static void take(struct sieve *sieve, const struct event *event) {
     if (object->permits) {
         object->permits--;
     } else if (object->taken < sources_of(object)->len) {
-        struct release source = g_array_index(object->sources, struct release, object->taken++);
+        struct source source = g_array_index(object->sources, struct source, object->taken++);
         if (keeps_post)
             follow(sieve, event, source);
     }
@@ -91,8 +94,7 @@ static void set_permits(struct sieve *sieve, const struct event *event) {
                                    .permits = event->value};
 }
 
-static void signal_condition(struct sieve *sieve, const struct event *event,
-                             struct release source) {
+static void signal_condition(struct sieve *sieve, const struct event *event, struct source source) {
     GArray *signals = sources_of(object_of(sieve, event));
     if (signals->len == 2 * SIGNALS_KEPT)
         g_array_remove_range(signals, 0, SIGNALS_KEPT);
@@ -102,17 +104,11 @@ static void signal_condition(struct sieve *sieve, const struct event *event,
 static void wake(struct sieve *sieve, const struct event *event) {
     const GArray *signals = sources_of(object_of(sieve, event));
     unsigned first = signals->len;
-    while (first && g_array_index(signals, struct release, first - 1).mark >
+    while (first && g_array_index(signals, struct source, first - 1).position >
                         sieve->threads[event->thread].waiting_since)
         first--;
     if (first < signals->len && (first || signals->len < SIGNALS_KEPT))
-        follow(sieve, event, g_array_index(signals, struct release, first));
-}
-
-static void acquire(struct sieve *sieve, const struct event *event) {
-    const GArray *sources = releases_before(sieve->releases, sieve->sync_keys, event);
-    for (unsigned i = 0; sources && i < sources->len; i++)
-        follow(sieve, event, g_array_index(sources, struct release, i));
+        follow(sieve, event, g_array_index(signals, struct source, first));
 }
 
 static void lock(struct sieve *sieve, const struct event *event, uint32_t position) {
@@ -127,7 +123,7 @@ static void lock(struct sieve *sieve, const struct event *event, uint32_t positi
 
 void sieve_synchronise(struct sieve *sieve, const struct event *event) {
     uint32_t position = position_of(event->time, PHASE_STEP), other = (uint32_t)event->value;
-    struct release source = {event->thread, position};
+    struct source source = {event->thread, position};
     switch (event->kind) {
     case EVENT_CREATE:
         order_add(sieve->order, other, position, event->thread, position);
@@ -135,7 +131,7 @@ void sieve_synchronise(struct sieve *sieve, const struct event *event) {
         break;
     case EVENT_JOIN:
         follow(sieve, event,
-               (struct release){other, position_of(sieve->threads[other].latest, PHASE_WRITES)});
+               (struct source){other, position_of(sieve->threads[other].latest, PHASE_WRITES)});
         break;
     case EVENT_LOCK:
     case EVENT_READ_LOCK:
@@ -166,10 +162,10 @@ void sieve_synchronise(struct sieve *sieve, const struct event *event) {
         take(sieve, event);
         break;
     case EVENT_RELEASE:
-        releases_add(sieve->releases, sieve->sync_keys, event, position);
+        hand_overs_release(sieve->hand_overs, event);
         break;
     case EVENT_ACQUIRE:
-        acquire(sieve, event);
+        hand_overs_acquire(sieve->hand_overs, event);
         break;
     default:
         break;

@@ -1,0 +1,155 @@
+// The sieve's memory follows what is live, and what it forgets only makes it refute less.
+#include "fixture.h"
+#include "predict/sieve/hand_overs.h"
+#include "predict/sieve/sieve.h"
+
+#include <malloc.h>
+
+enum { THREADS = 64, BLOCK = 0x10000, KEY = 0x20000, FIRST_FRESH = 0x1000000, SLACK = 1 << 20 };
+
+struct feed {
+    struct sieve *sieve;
+    uint32_t time;
+};
+
+static void add(struct feed *feed, uint32_t thread, enum event_kind kind, uint64_t address,
+                uint64_t value) {
+    bool is_access = kind == EVENT_READ || kind == EVENT_WRITE;
+    sieve_add(feed->sieve, &(struct event){kind, is_access ? FLAG_SPAN : 0, .time = ++feed->time,
+                                           thread, address, WORD_SIZE, value});
+}
+
+static unsigned suspects_after_free(struct feed *feed) {
+    add(feed, 0, EVENT_FREE, BLOCK, 0);
+    uint64_t candidates;
+    g_autoptr(GArray) suspects = sieve_finish(feed->sieve, &candidates);
+    return suspects->len;
+}
+
+typedef void round_maker(struct feed *feed, uint32_t round);
+
+static void hand_over_a_generation(struct feed *feed, uint32_t round) {
+    add(feed, 2, EVENT_RELEASE, KEY, round + 1);
+    add(feed, 3, EVENT_ACQUIRE, KEY, round + 1);
+}
+
+static void release_a_fresh_address(struct feed *feed, uint32_t round) {
+    add(feed, 2, EVENT_RELEASE, FIRST_FRESH + (uint64_t)round * 1024, 0);
+}
+
+static void take_turns_at_a_word(struct feed *feed, uint32_t round) {
+    add(feed, round % THREADS, EVENT_READ, KEY, 0);
+}
+
+static void make_rounds(struct feed *feed, round_maker *make, uint32_t first, uint32_t count) {
+    for (uint32_t round = first; round < first + count; round++)
+        make(feed, round);
+}
+
+static size_t allocated(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void memory_levels_off(void **make) {
+    enum { ROUNDS = 8 * HAND_OVERS_KEPT };
+    if (!allocated())
+        skip(); // a sanitizer has replaced the allocator
+    struct feed feed = {sieve_new(THREADS), 0};
+    make_rounds(&feed, *make, 0, ROUNDS);
+    size_t before = allocated();
+    make_rounds(&feed, *make, ROUNDS, ROUNDS);
+    assert_in_range(allocated(), 0, before + SLACK);
+    assert_int_equal(suspects_after_free(&feed), 0);
+}
+
+static unsigned suspects_across(round_maker *make, uint32_t rounds) {
+    struct feed feed = {sieve_new(THREADS), 0};
+    add(&feed, 1, EVENT_READ, BLOCK, 0);
+    add(&feed, 1, EVENT_RELEASE, KEY, 0);
+    make_rounds(&feed, make, 0, rounds);
+    add(&feed, 0, EVENT_ACQUIRE, KEY, 0);
+    return suspects_after_free(&feed);
+}
+
+static void finished_hand_overs_push_out_no_open_one(void **state G_GNUC_UNUSED) {
+    assert_int_equal(suspects_across(hand_over_a_generation, 2 * HAND_OVERS_KEPT), 0);
+}
+
+static void a_forgotten_release_leaves_a_suspect(void **state G_GNUC_UNUSED) {
+    assert_int_equal(suspects_across(release_a_fresh_address, HAND_OVERS_KEPT - 1), 0);
+    assert_int_equal(suspects_across(release_a_fresh_address, HAND_OVERS_KEPT), 1);
+}
+
+// Each thread reads the block and then arrives at a barrier, but one reads it again afterwards.
+static void each_thread_of_a_crowd_is_judged(void **state G_GNUC_UNUSED) {
+    for (uint32_t late = 0; late < THREADS; late++) {
+        struct feed feed = {sieve_new(THREADS), 0};
+        for (uint32_t i = 0; i < THREADS; i++) {
+            add(&feed, i * 27 % THREADS, EVENT_READ, BLOCK, 0);
+            add(&feed, i * 27 % THREADS, EVENT_RELEASE, KEY, 0);
+        }
+        add(&feed, late, EVENT_READ, BLOCK, 0);
+        add(&feed, 0, EVENT_ACQUIRE, KEY, 0);
+        assert_int_equal(suspects_after_free(&feed), late != 0);
+    }
+}
+
+// Each thread reads a pointer and its block under the lock. T0 clears the pointer there.
+static void a_write_meets_each_read_of_a_crowd(void **state G_GNUC_UNUSED) {
+    enum { POINTER = 0x30000, USERS = 16 };
+    struct feed feed = {sieve_new(THREADS), 0};
+    for (uint32_t i = 0; i < 2 * USERS; i++) {
+        add(&feed, i % USERS, EVENT_LOCK, KEY, 0);
+        add(&feed, i % USERS, EVENT_READ, POINTER, 0);
+        add(&feed, i % USERS, EVENT_READ, BLOCK, 0);
+        add(&feed, i % USERS, EVENT_UNLOCK, KEY, 0);
+        if (i == USERS - 1)
+            add(&feed, 0, EVENT_WRITE, POINTER, 0);
+    }
+    add(&feed, 0, EVENT_LOCK, KEY, 0);
+    add(&feed, 0, EVENT_WRITE, POINTER, 0);
+    add(&feed, 0, EVENT_UNLOCK, KEY, 0);
+    assert_int_equal(suspects_after_free(&feed), 0);
+}
+
+// Threads that pass a value round make a new clock at every step.
+static void old_clocks_share_one_budget(void **state G_GNUC_UNUSED) {
+    struct order *order = order_new(THREADS, true);
+    size_t budget = order->most_parts;
+    for (uint32_t position = 2; position < budget / 2; position++)
+        order_add(order, position % THREADS, position, (position - 1) % THREADS, position - 1);
+    assert_in_range(order->clocks.parts, 1, 2 * budget);
+    assert_true(order_reach(order, 0, 1) >= budget / 2 - 2 * THREADS);
+    order_free(order);
+}
+
+static void old_sections_are_forgotten(void **state G_GNUC_UNUSED) {
+    enum { SECTIONS = 1000, APART = 1 << 20 };
+    struct order *order = order_new(1, true);
+    struct lock_history *lock = lock_history_new();
+    for (uint32_t i = 1; i <= SECTIONS; i++) {
+        order_lock(order, lock, 0, i * APART, false);
+        order_unlock(order, lock, 0, i * APART + 1);
+    }
+    assert_null(lock_history_find(lock, 0, SECTIONS / 2 * APART));
+    assert_non_null(lock_history_find(lock, 0, (SECTIONS - 30) * APART));
+    lock_history_release(lock);
+    order_free(order);
+}
+
+#define LEVELS_OFF(make)                                                                           \
+    { #make, memory_levels_off, .initial_state = make }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {LEVELS_OFF(hand_over_a_generation),
+                                       LEVELS_OFF(release_a_fresh_address),
+                                       LEVELS_OFF(take_turns_at_a_word),
+                                       cmocka_unit_test(finished_hand_overs_push_out_no_open_one),
+                                       cmocka_unit_test(a_forgotten_release_leaves_a_suspect),
+                                       cmocka_unit_test(each_thread_of_a_crowd_is_judged),
+                                       cmocka_unit_test(a_write_meets_each_read_of_a_crowd),
+                                       cmocka_unit_test(old_clocks_share_one_budget),
+                                       cmocka_unit_test(old_sections_are_forgotten)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
