@@ -40,7 +40,7 @@ static bool attempt(struct inquiry *inquiry, struct lead *lead, GError **error) 
     if (lead->reason == REASON_OUT_OF_RERUNS && !run->result.interrupted)
         lead->reason = run_reason(run);
     lead->attempts += !run_missed_its_process(run);
-    inquiry_absorb(inquiry, run, clue->steps, clue->steps_process);
+    inquiry_absorb(inquiry, run, clue->intent);
     return true;
 }
 

@@ -10,7 +10,7 @@ static const double COST_OF_CHANCE = 0.25;
 struct choice {
     const struct guess *guess;
     const struct run *run;
-    const struct process *process;
+    struct intent intent;
     double cost;
 };
 
@@ -25,9 +25,12 @@ static void add_choices(struct frontier *frontier, const struct run *run) {
         const GPtrArray *guesses = ((struct analysis *)run->analyses->pdata[i])->guesses;
         for (unsigned j = 0; j < guesses->len; j++) {
             const struct guess *guess = guesses->pdata[j];
-            struct choice choice = {guess, run, run->trace->processes->pdata[i],
-                                    guess->cost + run->depth * COST_OF_DEPTH +
-                                        g_rand_double(frontier->random) * COST_OF_CHANCE};
+            struct choice choice = {
+                guess,
+                run,
+                {guess->steps, run->trace->processes->pdata[i], run->analyses->pdata[i]},
+                guess->cost + run->depth * COST_OF_DEPTH +
+                    g_rand_double(frontier->random) * COST_OF_CHANCE};
             g_array_append_val(frontier->choices, choice);
         }
     }
@@ -58,8 +61,7 @@ static bool try_choice(struct inquiry *inquiry, struct frontier *frontier, struc
         return false;
     run->depth = choice.run->depth + 1;
     unsigned leads = inquiry->leads->len;
-    if (!inquiry_absorb(inquiry, run, choice.guess->steps, choice.process) &&
-        leads == inquiry->leads->len)
+    if (!inquiry_absorb(inquiry, run, choice.intent) && leads == inquiry->leads->len)
         report_stats(inquiry->report)->guesses++;
     add_choices(frontier, run);
     return confirm_leads(inquiry, error);

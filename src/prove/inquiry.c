@@ -67,8 +67,11 @@ static struct lead *lead_for(struct inquiry *inquiry, const char *fingerprint) {
 static struct clue new_clue(const struct inquiry *inquiry, const struct run *run,
                             const struct evidence *evidence) {
     const struct prediction *prediction = evidence->prediction;
-    struct clue clue = {*evidence,        run, STATUS_PREDICTED, run->plan, prediction->steps,
-                        evidence->process};
+    struct clue clue = {*evidence,
+                        run,
+                        STATUS_PREDICTED,
+                        run->plan,
+                        {prediction->steps, evidence->process, evidence->analysis}};
     if (prediction->happened)
         clue.status = run == &inquiry->first ? STATUS_OBSERVED : STATUS_CONFIRMED;
     else
@@ -125,8 +128,7 @@ static void file_clue(struct inquiry *inquiry, const struct clue *clue) {
         g_ptr_array_add(lead->clues, g_memdup2(clue, sizeof *clue));
 }
 
-static bool file_incidents(struct inquiry *inquiry, const struct run *run, const GArray *steps,
-                           const struct process *steps_process) {
+static bool file_incidents(struct inquiry *inquiry, const struct run *run, struct intent intent) {
     bool any = false;
     for (unsigned i = 0; run->analyses && i < run->analyses->len; i++) {
         const struct process *process = run->trace->processes->pdata[i];
@@ -135,21 +137,19 @@ static bool file_incidents(struct inquiry *inquiry, const struct run *run, const
             const struct incident *incident = incidents->pdata[j];
             if (inquiry->options->first.status == 128 + incident->signal)
                 continue;
-            report_add_incident(inquiry->report, process, incident, steps, steps_process);
+            report_add_incident(inquiry->report, process, incident, intent.steps, intent.process);
             any = true;
         }
     }
     return any;
 }
 
-bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, const GArray *steps,
-                    const struct process *steps_process) {
-    bool went_wrong = file_incidents(inquiry, run, steps, steps_process);
+bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, struct intent intent) {
+    bool went_wrong = file_incidents(inquiry, run, intent);
     for (struct walk walk = {0}; run_next_prediction(run, &walk);) {
         struct clue clue = new_clue(inquiry, run, &walk.evidence);
         if (clue.status == STATUS_CONFIRMED) {
-            clue.steps = steps;
-            clue.steps_process = steps_process;
+            clue.intent = intent;
             went_wrong = true;
         }
         file_clue(inquiry, &clue);
@@ -171,9 +171,14 @@ static void report_clues(struct inquiry *inquiry, const GPtrArray *clues, bool i
         if (is_proved && clue->status == STATUS_PREDICTED && clue->run != &inquiry->first)
             continue;
         bool is_unconfirmed = inquiry->options->confirm && clue->status == STATUS_PREDICTED;
+        const struct process *process = clue->intent.process;
+        g_autoptr(GArray) course =
+            clue->status == STATUS_CONFIRMED && clue->evidence.prediction->happened
+                ? course_to_fault(&clue->intent, &clue->evidence, &process)
+                : NULL;
         report_add(inquiry->report, &clue->evidence,
                    is_unconfirmed ? STATUS_UNCONFIRMED : clue->status,
-                   is_unconfirmed ? reason : REASON_NONE, clue->steps, clue->steps_process);
+                   is_unconfirmed ? reason : REASON_NONE, course ?: clue->intent.steps, process);
     }
 }
 
@@ -183,7 +188,7 @@ static bool investigate(struct inquiry *inquiry, GError **error) {
     predict.guess = options->explore;
     if (!(inquiry->first.analyses = predict_trace(inquiry->first.trace, &predict, error)))
         return false;
-    inquiry_absorb(inquiry, &inquiry->first, NULL, NULL);
+    inquiry_absorb(inquiry, &inquiry->first, (struct intent){0});
     return !options->confirm ||
            (confirm_leads(inquiry, error) && (!options->explore || explore(inquiry, error)));
 }

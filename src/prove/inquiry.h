@@ -2,6 +2,7 @@
 #ifndef UFO_PROVE_INQUIRY_H
 #define UFO_PROVE_INQUIRY_H
 
+#include "prove/course.h"
 #include "prove/run.h"
 
 // One use of a finding.
@@ -9,9 +10,8 @@ struct clue {
     struct evidence evidence;
     const struct run *run; // in which it happened, or from which it was predicted
     enum status status;
-    struct plan plan; // that made it happen, or that should
-    const GArray *steps;
-    const struct process *steps_process;
+    struct plan plan;     // that made it happen, or that should
+    struct intent intent; // of that plan
 };
 
 // All the clues to one finding.
@@ -40,10 +40,8 @@ struct inquiry {
 struct run *inquiry_rerun(struct inquiry *inquiry, const struct plan *plan,
                           const struct predict_options *predict, GError **error);
 
-// Files a run's faults, incidents and predictions. `steps` tell what its plan was meant to do.
-// Returns whether anything went wrong in it.
-bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, const GArray *steps,
-                    const struct process *steps_process);
+// Files a run's faults, incidents and predictions. Returns whether anything went wrong in it.
+bool inquiry_absorb(struct inquiry *inquiry, const struct run *run, struct intent intent);
 
 // Adds the orders of the plan that led to a run, so that another run goes the same way first.
 void inquiry_inherit(struct plan *plan, const struct run *run);

@@ -7,6 +7,18 @@ class ExploreTest(UfoTest):
     def explore(self, *command, status=0):
         return self.check("--explore", "20", "--", "./program", *command, status=status)
 
+    def assert_schedule_ends_at_the_use(self, finding):
+        pause, last = finding["schedule"][0], finding["schedule"][-1]
+        self.assertIn("pauses", pause["text"])
+        self.assertIn(
+            (last["thread"], last["line"]),
+            [
+                (use["thread"], frame.get("line"))
+                for use in finding["uses"]
+                for frame in use["stack"]
+            ],
+        )
+
     def test_a_deadlock_and_a_crash_are_incidents_and_leave_the_status_alone(self):
         self.build("incidents.c")
         for arguments, kind, function in ([], "deadlock", "take_both"), (["x"], "crash", "worker"):
@@ -35,7 +47,8 @@ class ExploreTest(UfoTest):
                 self.build(CASES / "beyond" / case)
                 self.assertEqual(self.check("./program")["stats"]["runs"], 1)
                 self.assertIn("--explore", self.last.stderr)
-                self.assertEqual(
-                    {one["kind"] for one in self.explore(status=66)["findings"]}, {kind}
-                )
+                findings = self.explore(status=66)["findings"]
+                self.assertEqual({one["kind"] for one in findings}, {kind})
+                for finding in findings:
+                    self.assert_schedule_ends_at_the_use(finding)
                 self.call("ufo", "replay", status=66)

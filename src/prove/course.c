@@ -1,0 +1,86 @@
+#include "prove/course.h"
+
+#include "predict/stream.h"
+
+struct sought {
+    struct step step;
+    uint32_t time; // at which it was last taken before the fault; 0 if never
+};
+
+// False if the fault's run had no such thread.
+static bool renumber(const struct intent *intent, const struct evidence *fault, uint32_t *thread) {
+    uint64_t key = g_array_index(intent->analysis->threads, struct thread_origin, *thread).key;
+    const GArray *threads = fault->analysis->threads;
+    for (*thread = 0; *thread < threads->len; ++*thread)
+        if (g_array_index(threads, struct thread_origin, *thread).key == key)
+            return true;
+    return false;
+}
+
+static bool is_at(const struct step *step, uint32_t thread, site_id site) {
+    return step->action.thread == thread && step->action.site == site;
+}
+
+static void date_steps(void *all, const struct event *events, size_t count) {
+    const GArray *steps = all;
+    for (const struct event *event = events; event < events + count; event++)
+        for (unsigned i = 0; event_is_step(event) && i < steps->len; i++) {
+            struct sought *sought = &g_array_index(steps, struct sought, i);
+            if (is_at(&sought->step, event->thread, event_site(event)))
+                sought->time = event->time;
+        }
+}
+
+static GArray *seek_steps(const struct intent *intent, const struct evidence *fault) {
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct sought));
+    for (unsigned i = 0; i < intent->steps->len; i++) {
+        struct sought sought = {g_array_index(intent->steps, struct step, i), 0};
+        if (renumber(intent, fault, &sought.step.action.thread))
+            g_array_append_val(steps, sought);
+    }
+    // The analysis has read this far already, so the trace is sound.
+    stream_events(fault->process, position_time(fault->prediction->use.recorded) - 1, date_steps,
+                  steps, NULL);
+    return steps;
+}
+
+// A use that was not among the intended steps is taken to follow its thread's last in the old run.
+static void end_with_use(GArray *course, struct action use) {
+    use.recorded = 0;
+    for (unsigned i = 0; i < course->len; i++) {
+        const struct step *step = &g_array_index(course, struct step, i);
+        if (step->action.thread == use.thread)
+            use.recorded = step->action.recorded + !(step->pauses && step->action.site == use.site);
+    }
+    g_array_append_val(course, ((struct step){.action = use}));
+}
+
+static bool knows_sites(const struct process *process, const GArray *steps) {
+    for (unsigned i = 0; i < steps->len; i++) {
+        g_autoptr(GArray) stack =
+            process_stack(process, g_array_index(steps, struct step, i).action.site);
+        if (!stack->len || !g_array_index(stack, struct frame, 0).function)
+            return false;
+    }
+    return true;
+}
+
+GArray *course_to_fault(const struct intent *intent, const struct evidence *fault,
+                        const struct process **process) {
+    const struct action *use = &fault->prediction->use;
+    g_autoptr(GArray) steps = seek_steps(intent, fault);
+    GArray *course = g_array_new(FALSE, FALSE, sizeof(struct step));
+    for (unsigned i = 0, latest = 0; i < steps->len; i++) {
+        const struct sought *sought = &g_array_index(steps, struct sought, i);
+        bool was_taken = sought->time > latest && !is_at(&sought->step, use->thread, use->site);
+        if (sought->step.pauses || was_taken)
+            g_array_append_val(course, sought->step);
+        if (!sought->step.pauses && was_taken)
+            latest = sought->time;
+    }
+    end_with_use(course, *use);
+    // A run describes only the sites that it has logged, and a paused thread has yet to log its
+    // own.
+    *process = knows_sites(intent->process, course) ? intent->process : fault->process;
+    return course;
+}

@@ -1,0 +1,19 @@
+// A run that faults may have done only part of what its plan meant, or faulted somewhere else.
+#ifndef UFO_PROVE_COURSE_H
+#define UFO_PROVE_COURSE_H
+
+#include "report/report.h"
+
+// What a plan was meant to do, in the terms of the run that it was made from.
+struct intent {
+    const GArray *steps;
+    const struct process *process;
+    const struct analysis *analysis;
+};
+
+// The intended steps that came before a fault, and last the use that faulted, as a new array of
+// struct step. Their threads are numbered as in the fault's run, and their sites are `*process`'s.
+GArray *course_to_fault(const struct intent *intent, const struct evidence *fault,
+                        const struct process **process);
+
+#endif
