@@ -69,37 +69,6 @@ static void force_hand_overs(struct model *model, uint32_t object) {
     }
 }
 
-static uint32_t needed_node(const struct model *model, const struct op *op, enum links links) {
-    if (op->kind == OP_AFTER)
-        return op->other;
-    if (links == LINKS_HARD)
-        return op->kind == OP_TAKE ? op->must : NONE;
-    bool is_served =
-        op->kind == OP_READ || op->kind == OP_TAKE || op->kind == OP_WAKE || op->kind == OP_BUSY;
-    return links == LINKS_PINNED && is_served ? op_source(model, op) : op->must;
-}
-
-struct order *model_build_order(const struct model *model, enum links links) {
-    struct order *order = order_new(model->threads, false);
-    g_autoptr(GHashTable) locks =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lock_history_release);
-    for (const struct op *op = model->ops; op < model->ops + model->op_count; op++) {
-        uint32_t thread = op_thread(model, op), needed = needed_node(model, op, links);
-        if (needed < op->node)
-            order_add(order, thread, op->node + 1, model->nodes[needed].thread, needed + 1);
-        if (op->kind != OP_LOCK && op->kind != OP_UNLOCK)
-            continue;
-        struct lock_history *lock = g_hash_table_lookup(locks, GUINT_TO_POINTER(op->object));
-        if (!lock)
-            g_hash_table_insert(locks, GUINT_TO_POINTER(op->object), lock = lock_history_new());
-        if (op->kind == OP_LOCK)
-            order_lock(order, lock, thread, op->node + 1, op->flags & OP_SHARED);
-        else
-            order_unlock(order, lock, thread, op->node + 1);
-    }
-    return order;
-}
-
 void model_order(struct model *model) {
     g_autoptr(GHashTable) by_value =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);

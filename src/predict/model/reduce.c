@@ -39,22 +39,27 @@ static void reduce_object(struct model *model, uint32_t object) {
     }
 }
 
-static void drop_implied_order(struct model *model) {
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-    for (struct op *op = model->ops; op < model->ops + model->op_count; op++) {
-        if (op->kind != OP_AFTER)
-            continue;
-        void *pair =
-            (void *)((uint64_t)op_thread(model, op) * MAX_THREADS + model->nodes[op->other].thread);
-        struct op *earlier = g_hash_table_lookup(latest, pair);
-        if (earlier && earlier->other >= op->other) {
-            op->kind = OP_DEAD;
-            continue;
-        }
-        if (earlier && earlier->node == op->node)
-            earlier->kind = OP_DEAD;
-        g_hash_table_insert(latest, pair, op);
+// `latest` has, for each other thread, the last of some thread's operations that waits for it.
+static void drop_if_implied(const struct model *model, struct op *op, struct op **latest) {
+    struct op **slot = &latest[model->nodes[op->other].thread];
+    struct op *earlier = *slot && op_thread(model, *slot) == op_thread(model, op) ? *slot : NULL;
+    if (earlier && earlier->other >= op->other) {
+        op->kind = OP_DEAD;
+        return;
     }
+    if (earlier && earlier->node == op->node)
+        earlier->kind = OP_DEAD;
+    *slot = op;
+}
+
+static void drop_implied_order(struct model *model) {
+    g_autofree struct op **latest = g_new0(struct op *, model->threads);
+    for (uint32_t thread = 0; thread < model->threads; thread++)
+        for (uint32_t node = model->first_nodes[thread]; node != NONE;
+             node = model->nodes[node].next)
+            FOR_EACH_OP (op, model, node)
+                if (op->kind == OP_AFTER)
+                    drop_if_implied(model, op, latest);
 }
 
 static bool *find_targets(const struct model *model) {

@@ -1,4 +1,5 @@
-// The sieve's memory follows what is live, and what it forgets only makes it refute less.
+// Long runs and many threads: the sieve's memory follows what is live, what it forgets only makes
+// it refute less, and the short cuts for crowds keep the order exact.
 #include "fixture.h"
 #include "predict/sieve/hand_overs.h"
 #include "predict/sieve/sieve.h"
@@ -138,6 +139,24 @@ static void old_sections_are_forgotten(void **state G_GNUC_UNUSED) {
     order_free(order);
 }
 
+// T21 follows the readers of p and of q. T22 then follows as many threads, but not p's reader.
+static void one_barrier_lends_no_order_to_the_next(void **state G_GNUC_UNUSED) {
+    g_autoptr(GString) text = g_string_new("process exact\n");
+    for (int thread = 1; thread <= 22; thread++)
+        g_string_append_printf(text, "T0 create T%d\n", thread);
+    g_string_append(text, "T20 read p\nT20 read q\nT20 release first\n");
+    for (int thread = 1; thread < 20; thread++)
+        g_string_append_printf(text, "T%d release first\nT%d release second\n", thread, thread);
+    g_string_append(text, "T21 acquire first\nT21 free q\nT22 acquire second\nT22 free p\n");
+    struct trace *trace = parse(text->str);
+    g_autoptr(GPtrArray) analyses = predict_trace(trace, &PATIENT, NULL);
+    const GPtrArray *predictions = ((struct analysis *)analyses->pdata[0])->predictions;
+    assert_int_equal(predictions->len, 1);
+    assert_int_equal(((struct prediction *)predictions->pdata[0])->free.thread, 22);
+    assert_int_equal(((struct analysis *)analyses->pdata[0])->undecided, 0);
+    trace_close(trace);
+}
+
 #define LEVELS_OFF(make)                                                                           \
     { #make, memory_levels_off, .initial_state = make }
 
@@ -150,6 +169,7 @@ int main(void) {
                                        cmocka_unit_test(each_thread_of_a_crowd_is_judged),
                                        cmocka_unit_test(a_write_meets_each_read_of_a_crowd),
                                        cmocka_unit_test(old_clocks_share_one_budget),
-                                       cmocka_unit_test(old_sections_are_forgotten)};
+                                       cmocka_unit_test(old_sections_are_forgotten),
+                                       cmocka_unit_test(one_barrier_lends_no_order_to_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
