@@ -1,7 +1,6 @@
 #include "predict/search/formula.h"
 
-#include <unistd.h>
-#include <z3.h>
+#include "predict/search/session.h"
 
 struct formula {
     const struct window *window;
@@ -56,7 +55,8 @@ static Z3_ast before(const struct formula *formula, uint32_t a, uint32_t b) {
         return truth(formula, !is_frozen(formula, b) || formula->ranks[a] < formula->ranks[b]);
     if (!is_open(formula, a) || !is_open(formula, b))
         return truth(formula, is_open(formula, a) && !is_frozen(formula, b));
-    if (formula->model->nodes[a].thread == formula->model->nodes[b].thread)
+    if (formula->model->nodes[a].thread == formula->model->nodes[b].thread ||
+        model_orders(formula->model, formula->model->forced, MIN(a, b), MAX(a, b)))
         return truth(formula, a < b);
     return Z3_mk_lt(formula->z3, formula->times[a], formula->times[b]);
 }
@@ -76,12 +76,18 @@ static void require(const struct formula *formula, uint32_t node, Z3_ast conditi
          each##_at < (formula)->ops + (formula)->op_count && (each = *each##_at); each##_at++)     \
         if (each->kind == (wanted))
 
-// A NULL write is the initial value.
+static bool can_serve(const struct formula *formula, const struct op *write,
+                      const struct op *read) {
+    return (uint32_t)(write - formula->model->ops) == read->link ||
+           (read->flags & write->flags & OP_KNOWN && write->value == read->value);
+}
+
+// No write of another value comes between them. A NULL write is the initial value.
 static Z3_ast reads_from(const struct formula *formula, const struct op *read,
                          const struct op *write) {
     Z3_ast clause = write ? op_before(formula, write, read) : formula->yes;
     FOR_EACH_RELEVANT (other, formula, OP_WRITE)
-        if (other != write && clause != formula->no)
+        if (clause != formula->no && !can_serve(formula, other, read))
             clause = both(formula, clause,
                           either(formula, write ? op_before(formula, other, write) : formula->no,
                                  op_before(formula, read, other)));
@@ -96,8 +102,7 @@ static Z3_ast has_its_value(const struct formula *formula, const struct op *read
             ? reads_from(formula, read, NULL)
             : formula->no;
     FOR_EACH_RELEVANT (write, formula, OP_WRITE)
-        if ((uint32_t)(write - formula->model->ops) == read->link ||
-            (is_known && write->flags & OP_KNOWN && write->value == read->value))
+        if (can_serve(formula, write, read))
             clause = either(formula, clause, reads_from(formula, read, write));
     return clause;
 }
@@ -212,16 +217,48 @@ static void require_object(struct formula *formula, uint32_t object) {
     }
 }
 
+static void require_edge(const struct formula *formula, uint32_t earlier, uint32_t node) {
+    const struct model *model = formula->model;
+    uint32_t previous = model->nodes[node].previous;
+    bool is_implied =
+        is_open(formula, previous) && model_orders(model, model->forced, earlier, previous);
+    if (is_open(formula, earlier) && !is_implied)
+        Z3_solver_assert(formula->z3, formula->solver,
+                         Z3_mk_lt(formula->z3, formula->times[earlier], formula->times[node]));
+}
+
+// before() takes this order for granted. Nodes that do not run can keep it too.
+static void require_forced_order(const struct formula *formula) {
+    const struct model *model = formula->model;
+    const GArray *open = formula->window->open;
+    uint32_t *ends = g_new0(uint32_t, model->threads); // by thread: its last open node + 1
+    uint32_t *threads = g_new(uint32_t, model->threads), count = 0;
+    for (unsigned i = 0; i < open->len; i++) {
+        uint32_t node = g_array_index(open, uint32_t, i), thread = model->nodes[node].thread;
+        if (!ends[thread])
+            threads[count++] = thread;
+        ends[thread] = node + 1;
+    }
+    for (unsigned i = 0; i < open->len; i++) {
+        uint32_t node = g_array_index(open, uint32_t, i), thread = model->nodes[node].thread;
+        require_edge(formula, model->nodes[node].previous, node);
+        for (const uint32_t *other = threads; other < threads + count; other++)
+            if (*other != thread)
+                require_edge(
+                    formula,
+                    MIN(order_reach_at(model->forced, thread, node + 1, *other), ends[*other]) - 1,
+                    node);
+    }
+    g_free(ends);
+    g_free(threads);
+}
+
 static void require_window(struct formula *formula) {
     const struct model *model = formula->model;
     const struct window *window = formula->window;
     bool *is_done = g_new0(bool, model->object_count);
     for (unsigned i = 0; i < window->open->len; i++) {
-        uint32_t node = g_array_index(window->open, uint32_t, i),
-                 previous = model->nodes[node].previous;
-        if (is_open(formula, previous))
-            Z3_solver_assert(formula->z3, formula->solver,
-                             Z3_mk_lt(formula->z3, formula->times[previous], formula->times[node]));
+        uint32_t node = g_array_index(window->open, uint32_t, i);
         FOR_EACH_OP (op, model, node) {
             if (op->kind == OP_AFTER)
                 require(formula, node, before(formula, op->other, node));
@@ -238,40 +275,11 @@ static void require_window(struct formula *formula) {
     g_free(is_done);
 }
 
-// Z3's own handler calls exit(), which would run the parent's exit handlers and flush its files.
-static _Noreturn void give_up(Z3_context z3, Z3_error_code error) {
-    (void)z3;
-    _exit((int)error);
-}
-
-// Terms last as long as a context of this kind. Solvers, parameters and models are counted.
-static Z3_context context_new(void) {
-    Z3_global_param_set("memory_max_size", "2048"); // in megabytes
-    Z3_global_param_set("smt.arith.solver", "2");
-    Z3_config config = Z3_mk_config();
-    Z3_context z3 = config ? Z3_mk_context(config) : NULL;
-    if (!z3)
-        give_up(NULL, Z3_MEMOUT_FAIL);
-    Z3_set_error_handler(z3, give_up);
-    return z3;
-}
-
-static Z3_solver solver_new(Z3_context z3) {
-    Z3_solver solver = Z3_mk_simple_solver(z3);
-    Z3_solver_inc_ref(z3, solver);
-    Z3_params parameters = Z3_mk_params(z3);
-    Z3_params_inc_ref(z3, parameters);
-    // Otherwise it gives up at a SIGINT even if ufo was started to ignore those.
-    Z3_params_set_bool(z3, parameters, Z3_mk_string_symbol(z3, "ctrl_c"), false);
-    Z3_solver_set_params(z3, solver, parameters);
-    return solver;
-}
-
 static struct formula formula_new(const struct window *window) {
     const struct model *model = window->model;
-    Z3_context z3 = context_new();
+    Z3_context z3 = session_context();
     Z3_sort integer = Z3_mk_int_sort(z3);
-    struct formula formula = {window, model, z3, .solver = solver_new(z3)};
+    struct formula formula = {window, model, z3, .solver = session_solver(z3)};
     formula.yes = Z3_mk_true(z3);
     formula.no = Z3_mk_false(z3);
     formula.zero = Z3_mk_int(z3, 0, integer);
@@ -288,6 +296,7 @@ static struct formula formula_new(const struct window *window) {
 
 enum answer formula_solve(const struct window *window, int64_t *times) {
     struct formula formula = formula_new(window);
+    require_forced_order(&formula);
     require_window(&formula);
     Z3_lbool result = Z3_solver_check(formula.z3, formula.solver);
     if (result != Z3_L_TRUE)
