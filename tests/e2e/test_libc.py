@@ -43,6 +43,9 @@ class LibcTest(UfoTest):
     def test_reallocarray_reaches_the_programs_realloc(self):
         self.call(self.build("libc/own_allocator.c", *FLAGS))
 
+    def test_operator_new_reaches_the_programs_malloc(self):
+        self.call(self.build("libc/own_malloc.cpp", *FLAGS))
+
     def test_correct_programs_get_no_prediction(self):
         program = self.build("libc/correct.c", *FLAGS)
         for name in self.call(program).stdout.split():

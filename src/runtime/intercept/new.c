@@ -1,7 +1,11 @@
 // Every operator new and delete. libstdc++'s would reach malloc anyway, but jemalloc's and
 // tcmalloc's would not. The library's own still do the rare work: throwing, and forwarding to an
-// operator that the program has replaced.
+// operator or a malloc that the program has replaced.
 #include "runtime/intercept/allocation.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
 
 #define NOTHROW const void *tag
 
@@ -18,9 +22,24 @@ static bool is_ours(const void *function) {
     return (const char *)function >= image_start && (const char *)function < image_end;
 }
 
+// A program with fixed addresses also has a stub for each function whose address it takes.
+static bool program_defines_malloc(void) {
+    static _Atomic enum { UNKNOWN, STUB, DEFINED } answer;
+    if (LIKELY(is_ours(malloc)))
+        return false;
+    if (answer == UNKNOWN) {
+        Dl_info place;
+        const ElfW(Sym) *symbol = NULL;
+        dladdr1(malloc, &place, (void **)&symbol, RTLD_DL_SYMENT);
+        answer = symbol && symbol->st_shndx == SHN_UNDEF ? STUB : DEFINED;
+    }
+    return answer == DEFINED;
+}
+
 static bool any_is_replaced(void) {
-    return !is_ours(_Znwm) || !is_ours(_Znam) || !is_ours(_ZnwmSt11align_val_t) ||
-           !is_ours(_ZdlPv) || !is_ours(_ZdaPv) || !is_ours(_ZdlPvSt11align_val_t);
+    return program_defines_malloc() || !is_ours(_Znwm) || !is_ours(_Znam) ||
+           !is_ours(_ZnwmSt11align_val_t) || !is_ours(_ZdlPv) || !is_ours(_ZdaPv) ||
+           !is_ours(_ZdlPvSt11align_val_t);
 }
 
 #define NEW(name, alignment, parameters, ...)                                                      \
