@@ -2,12 +2,17 @@
 // "r0+6" is a read of 6 bytes at offset 0.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -93,11 +98,39 @@ static void check_files(void) {
     CHECK(mkdir(B, 0700), 0, "r32+5");
 }
 
+// What a library that was built with _FORTIFY_SOURCE calls.
+int __open_2(const char *path, int flags);
+ssize_t __readlink_chk(const char *path, char *to, size_t size, size_t room);
+char *__realpath_chk(const char *path, char *to, size_t room);
+char *__getcwd_chk(char *to, size_t size, size_t room);
+
+static void check_fortified(void) {
+    if (symlink("/", "root") != 0)
+        abort();
+    CHECK(__open_2(B, O_RDONLY) < 0, 0, "r32+5");
+    CHECK(__readlink_chk("root", TO, 9, 9), 1, "w64+1");
+    CHECK(__realpath_chk("/", TO, PATH_MAX), TO, "w64+2");
+    CHECK(chdir("/") || __getcwd_chk(TO, 9, 9) != TO, 0, "w64+2");
+}
+
+static void check_clocks_and_patterns(void) {
+    struct tm date = {.tm_year = 100};
+    regex_t pattern;
+    regcomp(&pattern, "l", 0);
+    CHECK(clock_gettime(CLOCK_MONOTONIC, (struct timespec *)TO), 0, "w64+16");
+    CHECK(gettimeofday((struct timeval *)TO, NULL), 0, "w64+16");
+    CHECK(time((time_t *)TO) > 0, 1, "w64+8");
+    CHECK(strftime(TO, 30, "%Y", &date), 4, "w64+5");
+    CHECK(regexec(&pattern, B, 2, (regmatch_t *)TO, 0), 0, "r32+1 w64+16");
+}
+
 static void *run_checks(void *unused) {
     check_memory();
     check_strings();
     check_formats();
     check_files();
+    check_fortified();
+    check_clocks_and_patterns();
     return unused;
 }
 

@@ -16,20 +16,27 @@
 #define ON_PATHS(name, parameters, arguments)                                                      \
     BLOCKING(int, name, parameters, arguments, (MAY_READ_TEXT(path), MAY_READ_TEXT(other)), NOTHING)
 
+#define OPENS(name, ...)                                                                           \
+    struct call call = CALL();                                                                     \
+    WHEN(call.self, MAY_READ_TEXT(path));                                                          \
+    call_blocks(&call);                                                                            \
+    int result = REAL(name)(__VA_ARGS__);                                                          \
+    call_resumes(&call);                                                                           \
+    descriptor_opened(result);                                                                     \
+    return result
+
 // The mode is absent unless the flags ask for one, and then libc ignores what stands in its place.
+// The fortified form takes none.
 #define OPEN(name, parameters, ...)                                                                \
     EXPORT int name(UNPACK parameters, int flags, ...) {                                           \
-        struct call call = CALL();                                                                 \
         va_list list;                                                                              \
         va_start(list, flags);                                                                     \
         mode_t mode = va_arg(list, mode_t);                                                        \
         va_end(list);                                                                              \
-        WHEN(call.self, MAY_READ_TEXT(path));                                                      \
-        call_blocks(&call);                                                                        \
-        int result = REAL(name)(__VA_ARGS__, flags, mode);                                         \
-        call_resumes(&call);                                                                       \
-        descriptor_opened(result);                                                                 \
-        return result;                                                                             \
+        OPENS(name, __VA_ARGS__, flags, mode);                                                     \
+    }                                                                                              \
+    EXPORT int __##name##_2(UNPACK parameters, int flags) {                                        \
+        OPENS(__##name##_2, __VA_ARGS__, flags);                                                   \
     }
 
 #define DESCRIBES WHEN(result == 0, WRITES(status, sizeof *status))
@@ -66,14 +73,25 @@ ON_PATH(int, remove, (PATH), (path), NOTHING)
 ON_PATH(int, unlink, (PATH), (path), NOTHING)
 ON_PATH(int, unlinkat, (int folder, PATH, int flags), (folder, path, flags), NOTHING)
 ON_PATH(DIR *, opendir, (PATH), (path), NOTHING)
-ON_PATH(ssize_t, readlink, (PATH, char *to, size_t size), (path, to, size),
-        WHEN(result > 0, WRITES(to, result)))
 ON_PATHS(rename, (PATH, const char *other), (path, other))
 ON_PATHS(renameat, (int from, PATH, int to, const char *other), (from, path, to, other))
 ON_PATHS(link, (PATH, const char *other), (path, other))
 ON_PATHS(symlink, (PATH, const char *other), (path, other))
 
-INTERCEPT(char *, realpath, (PATH, char *to), (path, to), (MAY_READ_TEXT(path), settle(&call)),
-          WHEN(result, writes_text(&call, result)))
-BLOCKING(char *, getcwd, (char *to, size_t size), (to, size), NOTHING,
-         WHEN(result, writes_text(&call, result)))
+#define GIVES_BYTES WHEN(result > 0, WRITES(to, result))
+#define GIVES_TEXT WHEN(result, writes_text(&call, result))
+
+// The fortified forms take the size of the buffer last.
+#define NAMING_CALLS(prefix, suffix, room, ...)                                                    \
+    ON_PATH(ssize_t, prefix##readlink##suffix, (PATH, char *to, size_t size UNPACK room),          \
+            (path, to, size, ##__VA_ARGS__), GIVES_BYTES)                                          \
+    ON_PATH(ssize_t, prefix##readlinkat##suffix,                                                   \
+            (int folder, PATH, char *to, size_t size UNPACK room),                                 \
+            (folder, path, to, size, ##__VA_ARGS__), GIVES_BYTES)                                  \
+    ON_PATH(char *, prefix##realpath##suffix, (PATH, char *to UNPACK room),                        \
+            (path, to, ##__VA_ARGS__), GIVES_TEXT)                                                 \
+    BLOCKING(char *, prefix##getcwd##suffix, (char *to, size_t size UNPACK room),                  \
+             (to, size, ##__VA_ARGS__), NOTHING, GIVES_TEXT)
+
+NAMING_CALLS(, , ())
+NAMING_CALLS(__, _chk, (, size_t room), room)

@@ -1,0 +1,32 @@
+// Clocks and calendars. Programs have them store straight into shared records, and a store that
+// nothing logs has to be taken for one that any thread may have made.
+#include "runtime/intercept/libc/row.h"
+
+#include <sys/time.h>
+#include <time.h>
+
+// Most results go to a local variable, and some programs ask very often.
+static inline bool is_local(const struct call *call, const void *address) {
+    return !call->self || ((uintptr_t)address >= call->self->stack_low &&
+                           (uintptr_t)address < call->self->stack_high);
+}
+
+#define FILLS(type, name, parameters, arguments, succeeded)                                        \
+    INTERCEPT(type, name, parameters, arguments, WHEN(!is_local(&call, to), settle(&call)),        \
+              WHEN(succeeded && !is_local(&call, to), MAY_WRITE(to, sizeof *to)))
+
+FILLS(int, clock_gettime, (clockid_t clock, struct timespec *to), (clock, to), result == 0)
+FILLS(int, gettimeofday, (struct timeval * to, void *zone), (to, zone), result == 0)
+FILLS(int, timespec_get, (struct timespec * to, int base), (to, base), result)
+FILLS(time_t, time, (time_t * to), (to), true)
+
+#define CALENDAR(name)                                                                             \
+    INTERCEPT(struct tm *, name, (const time_t *from, struct tm *to), (from, to),                  \
+              (READS(from, sizeof *from), settle(&call)), WHEN(result, WRITES(to, sizeof *to)))
+
+CALENDAR(gmtime_r)
+CALENDAR(localtime_r)
+
+INTERCEPT(size_t, strftime, (char *to, size_t size, const char *format, const struct tm *from),
+          (to, size, format, from), (READS_TEXT(format), settle(&call)),
+          WHEN(result, WRITES(to, result + 1)))
