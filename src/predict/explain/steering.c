@@ -109,12 +109,23 @@ static void add_stops(struct steering *steering, const struct model *model, cons
     }
 }
 
-// How often a hot access is logged varies from run to run more than synchronisation does.
-static uint32_t last_synchronisation(const struct model *model, uint32_t node) {
+// How often a hot access is logged varies from run to run more than synchronisation does. But a
+// store that another thread's part of the schedule reads is one that the trap must not hold back.
+static uint32_t last_synchronisation(const struct model *model, const GArray *conflicts,
+                                     uint32_t node) {
+    uint32_t store = NONE;
+    for (unsigned i = 0; i < conflicts->len; i++) {
+        const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
+        const struct node *first = &model->nodes[conflict->first];
+        if (conflict->serves && first->thread == model->nodes[node].thread && first->is_point &&
+            (store == NONE || conflict->first > store))
+            store = conflict->first;
+    }
     do
         node = model->nodes[node].previous;
-    while (node != NONE && (!model->nodes[node].is_point || model->nodes[node].kind == EVENT_READ ||
-                            model->nodes[node].kind == EVENT_WRITE));
+    while (node != NONE && node != store &&
+           (!model->nodes[node].is_point || model->nodes[node].kind == EVENT_READ ||
+            model->nodes[node].kind == EVENT_WRITE));
     return node;
 }
 
@@ -144,6 +155,6 @@ struct steering *steering_for_schedule(const struct model *model,
                            .free = prediction->free.site,
                            .lock = deferred_lock(model, conflicts, use),
                            .user = prediction->use.thread + 1,
-                           .armed = point_of(model, last_synchronisation(model, use))};
+                           .armed = point_of(model, last_synchronisation(model, conflicts, use))};
     return steering;
 }
