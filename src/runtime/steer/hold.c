@@ -14,8 +14,8 @@ void hold_reset(void) {
 
 // Each time-out halves the next of its rank, so together they take twice as long as the first. The
 // trap outlasts the other holds, one of which may be what keeps the free from coming.
-static uint64_t patience(enum hold_rank rank) {
-    unsigned halvings = time_outs[rank] + (rank != RANK_TRAP);
+static uint64_t patience(enum hold_rank rank, unsigned expired) {
+    unsigned halvings = expired + (rank != RANK_TRAP);
     uint64_t first = settings.file.plan.hold_milliseconds * UINT64_C(1000);
     return halvings < MAX_HALVINGS ? first >> halvings : 0;
 }
@@ -23,7 +23,8 @@ static uint64_t patience(enum hold_rank rank) {
 bool hold_thread(struct thread *self, struct hold_goal goal) {
     if (goal.is_reached(&goal))
         return true;
-    uint64_t start = sys_microseconds(), allowed = patience(goal.rank);
+    unsigned expired = time_outs[goal.rank];
+    uint64_t start = sys_microseconds(), allowed = patience(goal.rank, expired);
     if (!allowed)
         return false;
     self->goal = goal;
@@ -38,7 +39,8 @@ bool hold_thread(struct thread *self, struct hold_goal goal) {
     self->is_held = false;
     if (!reached && goal.rank != RANK_EXIT)
         log_count(self->is_overruled ? COUNTER_HOLDS_BLOCKED : COUNTER_HOLDS_TIMED_OUT);
+    // Threads that have waited side by side have cost one time-out.
     if (!reached && !self->is_overruled)
-        time_outs[goal.rank]++;
+        atomic_compare_exchange_strong(&time_outs[goal.rank], &expired, expired + 1);
     return reached;
 }

@@ -13,6 +13,9 @@
 // A thread that has logged a point and is not heard of again is taken to have carried it out.
 enum { PASSED_AFTER_MICROSECONDS = 2000, FILTER_BITS = 4096, QUARANTINE_BYTES = 1 << 30 };
 
+// Held threads poll, so a crowd of them would starve the one that is to free.
+enum { MOST_TRAPPED = 32 };
+
 struct progress {
     uint32_t count; // only the point's own thread changes it
     bool held;
@@ -27,6 +30,7 @@ static uint8_t planned_sites[FILTER_BITS]; // most sites are in no point of the 
 static struct steering_state {
     struct progress first[PLAN_MAX_ORDERS], then[PLAN_MAX_ORDERS], armed;
     _Atomic uintptr_t trapped; // the block that a user is held on, or 1 if it is held at a lock
+    _Atomic uint32_t users_trapped;
     atomic_bool user_arrived;
     _Atomic uint32_t frees; // of blocks from the trap's allocation, at its free
 } state;
@@ -147,6 +151,9 @@ static bool a_user_is_trapped(const struct hold_goal *goal) {
 }
 
 static void trap_user(struct thread *self, uintptr_t block) {
+    if (state.users_trapped >= MOST_TRAPPED)
+        return;
+    state.users_trapped++;
     uint32_t frees = state.frees;
     state.trapped = block ? block : 1;
     if (block)
@@ -155,7 +162,8 @@ static void trap_user(struct thread *self, uintptr_t block) {
     if (hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, frees}) && block &&
         plan->trap.user)
         hold_thread(self, (struct hold_goal){RANK_OWN_BLOCK, own_block_is_freed, .subject = block});
-    state.trapped = 0;
+    if (!--state.users_trapped)
+        state.trapped = 0;
 }
 
 static bool find_target(uintptr_t address, struct block *block) {
