@@ -65,6 +65,5 @@ class Solver(UfoTest):
     def test_no_memory_to_search(self):
         self.assert_undecided("no memory to search")
 
-
     def test_no_answer(self):
         self.assert_undecided("shrug")

@@ -5,8 +5,11 @@
 enum { MAX_SHOWN_REVERSALS = 2 };
 
 static void list_locks(GArray *locks, const struct model *model, uint32_t node) {
-    FOR_EACH_HELD (hold, model, model->nodes[node].previous)
-        g_array_prepend_val(locks, model->objects[model->ops[hold->lock].object].value);
+    FOR_EACH_HELD (hold, model, model->nodes[node].previous) {
+        uint64_t address = lock_address(model, hold);
+        if (address)
+            g_array_prepend_val(locks, address);
+    }
 }
 
 static struct prediction *describe(const struct model *model, struct candidate candidate) {

@@ -134,7 +134,7 @@ static site_id deferred_lock(const struct model *model, const GArray *conflicts,
         const struct conflict *conflict = &g_array_index(conflicts, struct conflict, i);
         FOR_EACH_HELD (hold, model,
                        conflict->first > conflict->then ? model->nodes[use].previous : NONE)
-            if (model->ops[hold->lock].node == conflict->then)
+            if (model->ops[hold->lock].node == conflict->then && lock_address(model, hold))
                 return model->nodes[conflict->then].site;
     }
     return 0;

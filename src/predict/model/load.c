@@ -185,6 +185,8 @@ struct model *model_load(const struct process *process, const struct model_scope
     model_link(model);
     if (scope->reduce) {
         model_reduce(model);
+        if (process->exact) // otherwise each read and take keeps what served it
+            model_find_hand_made_locks(model);
         model_compact(model);
         model_link(model);
     }
@@ -209,4 +211,16 @@ struct action model_action(const struct model *model, uint32_t node) {
     const struct node *step = &model->nodes[node];
     return (struct action){step->thread,  step->kind, step->site,
                            step->address, step->size, step->position};
+}
+
+uint32_t model_place_on_object(const struct model *model, const struct op *op) {
+    uint32_t low = model->objects[op->object].first, high = model->objects[op->object + 1].first;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (&model->ops[model->object_ops[middle]] < op)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

@@ -132,6 +132,8 @@ void model_compact(struct model *model);
 // Sets links, holds and the index by object, from the recorded order.
 void model_link(struct model *model);
 void model_reduce(struct model *model);
+// Turns them into locks. The model must then be compacted and linked again.
+void model_find_hand_made_locks(struct model *model);
 // Sets OP_FORCED and `must`, and builds the two orders.
 void model_order(struct model *model);
 

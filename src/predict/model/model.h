@@ -72,8 +72,8 @@ struct object {
     uint8_t kind;
     bool has_initial;
     uint32_t first; // in `object_ops`
-    // A variable's initial value, a semaphore's permits, a lock's address, a block's index in
-    // `blocks`, the time of a condition's last signal before the scope.
+    // A variable's initial value, a semaphore's permits, a lock's address or 0 if it is hand-made,
+    // a block's index in `blocks`, the time of a condition's last signal before the scope.
     uint64_t value;
 };
 
@@ -122,10 +122,10 @@ void model_free(struct model *model);
              each##_at++)
 
 // Over the LOCK operations that are open after a node, which may be NONE.
-#define FOR_EACH_HELD(hold, model, node)                                                           \
-    for (const struct hold *hold =                                                                 \
+#define FOR_EACH_HELD(each, model, node)                                                           \
+    for (const struct hold *each =                                                                 \
              model_hold(model, (node) == NONE ? NONE : (model)->nodes[node].held);                 \
-         hold; hold = model_hold(model, hold->next))
+         each; each = model_hold(model, each->next))
 
 static inline const struct hold *model_hold(const struct model *model, uint32_t link) {
     return link == NONE ? NULL : &model->holds[link];
@@ -138,6 +138,10 @@ static inline uint32_t op_thread(const struct model *model, const struct op *op)
 // The node of an operation's link; NONE if it has none.
 static inline uint32_t op_source(const struct model *model, const struct op *op) {
     return op->link == NONE ? NONE : model->ops[op->link].node;
+}
+
+static inline uint64_t lock_address(const struct model *model, const struct hold *hold) {
+    return model->objects[model->ops[hold->lock].object].value;
 }
 
 static inline bool locks_conflict(const struct op *a, const struct op *b) {
@@ -168,6 +172,9 @@ struct order *model_build_order(const struct model *model, enum links links);
 
 // The index of the block that holds an address; NONE if there is none.
 uint32_t model_find_block(const GArray *blocks, uint64_t address);
+
+// An operation's index in `object_ops`.
+uint32_t model_place_on_object(const struct model *model, const struct op *op);
 
 struct action model_action(const struct model *model, uint32_t node);
 

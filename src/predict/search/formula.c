@@ -49,7 +49,7 @@ static Z3_ast runs(const struct formula *formula, uint32_t node) {
                                   : truth(formula, is_frozen(formula, node));
 }
 
-// A node that is left out, or is NONE, comes after everything.
+// A node that is left out, or is NONE, comes after everything. The forced order is taken as given.
 static Z3_ast before(const struct formula *formula, uint32_t a, uint32_t b) {
     if (is_frozen(formula, a))
         return truth(formula, !is_frozen(formula, b) || formula->ranks[a] < formula->ranks[b]);

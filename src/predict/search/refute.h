@@ -11,4 +11,8 @@ bool refute(struct cut *cut);
 // lock, yet one of those has to follow something inside it.
 bool refute_by_reversal(const struct cut *cut, const struct op *stuck);
 
+// Whether every schedule of the cut runs `start` before `node`. Both are in the cut. It sees more
+// than the cut's order does, and costs a sweep from one to the other.
+bool must_follow(const struct cut *cut, uint32_t start, uint32_t node);
+
 #endif

@@ -1,6 +1,6 @@
-// One sweep in recorded order marks the nodes that are "late": those that must follow the start of
-// the stuck section. Besides the cut's order, a write must follow a late read of the value that it
-// replaces, and a free a late use of its block.
+// One sweep in recorded order marks the nodes that are "late": those that must follow a start, such
+// as that of a stuck section. Besides the cut's order, a write must follow a late read of the value
+// that it replaces, and a free a late use of its block.
 #include "predict/search/refute.h"
 
 enum { LOOK_BACK = 256 };
@@ -41,21 +41,9 @@ static bool must_come_first(const struct sweep *sweep, const struct op *earlier,
     return source == NONE || model_orders(sweep->model, sweep->cut->order, source, op->node);
 }
 
-static uint32_t place_on_object(const struct model *model, const struct op *op) {
-    uint32_t low = model->objects[op->object].first, high = model->objects[op->object + 1].first;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (&model->ops[model->object_ops[middle]] < op)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool destroys_late_need(const struct sweep *sweep, const struct op *op) {
     const struct model *model = sweep->model;
-    uint32_t at = place_on_object(model, op), first = model->objects[op->object].first;
+    uint32_t at = model_place_on_object(model, op), first = model->objects[op->object].first;
     for (unsigned older = 0; at-- > first && older < LOOK_BACK;) {
         const struct op *earlier = &model->ops[model->object_ops[at]];
         older += earlier->node < sweep->start;
@@ -105,19 +93,42 @@ static uint32_t end_of_rivals(const struct cut *cut, const struct op *stuck) {
     return 0;
 }
 
+static struct sweep sweep_new(const struct cut *cut, uint32_t start) {
+    struct sweep sweep = {cut, cut->model, start, g_new0(uint32_t, cut->model->threads),
+                          g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    mark_late(&sweep, start);
+    return sweep;
+}
+
+static void sweep_free(struct sweep *sweep) {
+    g_free(sweep->late_from);
+    g_array_unref(sweep->late_threads);
+}
+
+// Takes in the next node, and says whether it is in the cut and late.
+static bool sweep_over(struct sweep *sweep, uint32_t node) {
+    if (!cut_has(sweep->cut, node))
+        return false;
+    if (!is_late(sweep, node) && becomes_late(sweep, node))
+        mark_late(sweep, node);
+    return is_late(sweep, node);
+}
+
 bool refute_by_reversal(const struct cut *cut, const struct op *stuck) {
-    const struct model *model = cut->model;
-    g_autofree uint32_t *late_from = g_new0(uint32_t, model->threads);
-    g_autoptr(GArray) late_threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct sweep sweep = {cut, model, stuck->node, late_from, late_threads};
-    mark_late(&sweep, stuck->node);
-    for (uint32_t node = stuck->node + 1, end = end_of_rivals(cut, stuck); node < end; node++) {
-        if (!cut_has(cut, node))
-            continue;
-        if (!is_late(&sweep, node) && becomes_late(&sweep, node))
-            mark_late(&sweep, node);
-        if (is_late(&sweep, node) && is_in_rival_section(model, node, stuck))
-            return true;
-    }
-    return false;
+    struct sweep sweep = sweep_new(cut, stuck->node);
+    bool has_cycle = false;
+    for (uint32_t node = stuck->node + 1, end = end_of_rivals(cut, stuck); node < end && !has_cycle;
+         node++)
+        has_cycle = sweep_over(&sweep, node) && is_in_rival_section(cut->model, node, stuck);
+    sweep_free(&sweep);
+    return has_cycle;
+}
+
+bool must_follow(const struct cut *cut, uint32_t start, uint32_t node) {
+    struct sweep sweep = sweep_new(cut, start);
+    for (uint32_t at = start + 1; at <= node && !is_late(&sweep, node); at++)
+        sweep_over(&sweep, at);
+    bool follows = is_late(&sweep, node);
+    sweep_free(&sweep);
+    return follows;
 }

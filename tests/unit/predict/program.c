@@ -10,6 +10,7 @@ struct author {
     GArray *code;   // of the thread being written
     uint64_t block; // the one at stake
     bool mixes_sizes;
+    bool has_permit;      // the first semaphore starts with one
     bool raises_pointers; // a raised flag holds TOKEN
     bool crowds_block;    // half of all objects lie in it
     uint8_t block_flags;
@@ -204,6 +205,65 @@ static void by_hazard(struct author *author, const struct safeguard *guard) {
     load(author, DO_AWAIT, guard->word, 0);
 }
 
+// Each side announces itself, and then looks for the other.
+static void by_announcing(struct author *author, const struct safeguard *guard) {
+    uint64_t hazard = guard->word + (COUNT - VARIABLE) * WORD_SIZE;
+    store(author, hazard, 1);
+    unsigned start = load(author, DO_IF_EQUAL, guard->word, 0);
+    use(author);
+    end_branch(author, start);
+    store(author, hazard, 0);
+    turn(author, guard);
+    store(author, guard->word, 1);
+    load(author, DO_AWAIT, hazard, 0);
+}
+
+static void by_pin(struct author *author, const struct safeguard *guard) {
+    uint64_t pin = guard->word + (COUNT - VARIABLE) * WORD_SIZE;
+    emit(author, below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    load(author, DO_AWAIT, guard->word, 0);
+    store(author, pin, 1);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+    use(author);
+    emit(author, below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    store(author, pin, 0);
+    use(author);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+    turn(author, guard);
+    emit(author, below(author, 4) ? EVENT_LOCK : EVENT_READ_LOCK, guard->mutex);
+    load(author, DO_AWAIT, pin, 0);
+    store(author, guard->word, 1);
+    emit(author, EVENT_UNLOCK, guard->mutex);
+}
+
+// Returns the start of a branch that is skipped if the lock is busy.
+static unsigned take_hand_made(struct author *author, uint64_t lock, bool is_word) {
+    return is_word ? update(author, DO_SWAP, lock, 1)
+                   : append(author, DO_EVENT, (struct event){EVENT_TAKE, .address = lock});
+}
+
+static void drop_hand_made(struct author *author, uint64_t lock, bool is_word, unsigned start) {
+    if (is_word)
+        store(author, lock, 0);
+    else
+        emit(author, EVENT_POST, lock);
+    end_branch(author, start);
+}
+
+static void by_hand_made_lock(struct author *author, const struct safeguard *guard) {
+    bool is_word = !author->has_permit;
+    uint64_t lock = AREA + (is_word ? COUNT : SEMAPHORE) * WORD_SIZE;
+    unsigned section = take_hand_made(author, lock, is_word);
+    unsigned start = load(author, DO_IF_EQUAL, guard->word, 0);
+    use(author);
+    end_branch(author, start);
+    drop_hand_made(author, lock, is_word, section);
+    turn(author, guard);
+    section = take_hand_made(author, lock, is_word);
+    store(author, guard->word, 1);
+    drop_hand_made(author, lock, is_word, section);
+}
+
 static void by_semaphore(struct author *author, const struct safeguard *guard) {
     uint64_t semaphore = pick(author, SEMAPHORE);
     use(author);
@@ -253,8 +313,9 @@ static void by_failed_try(struct author *author, const struct safeguard *guard) 
 
 static void write_block(struct author *author) {
     static void (*const safeguards[])(struct author *, const struct safeguard *) = {
-        by_flag,  by_locked_flag, by_closing,   by_closing, by_closing, by_hazard,
-        by_count, by_semaphore,   by_condition, by_channel, by_baton,   by_failed_try};
+        by_flag,   by_locked_flag, by_closing,    by_closing,   by_closing,
+        by_hazard, by_count,       by_semaphore,  by_condition, by_channel,
+        by_baton,  by_failed_try,  by_announcing, by_pin,       by_hand_made_lock};
     struct program *program = &author->program;
     unsigned freer = below(author, program->threads);
     unsigned usual = below(author, G_N_ELEMENTS(safeguards));
@@ -280,7 +341,8 @@ static void write_block(struct author *author) {
 static void write_start(struct author *author) {
     author->code = author->program.code[0];
     emit(author, EVENT_LOCK, AREA + BATON * WORD_SIZE);
-    if (!below(author, 6))
+    author->has_permit = !below(author, 4);
+    if (author->has_permit)
         append(author, DO_EVENT,
                (struct event){EVENT_PERMITS, .address = AREA + SEMAPHORE * WORD_SIZE, .value = 1});
     for (unsigned thread = 1; thread < author->program.threads; thread++) {
