@@ -118,10 +118,10 @@ static void a_write_meets_each_read_of_a_crowd(void **state G_GNUC_UNUSED) {
 static void old_clocks_share_one_budget(void **state G_GNUC_UNUSED) {
     struct order *order = order_new(THREADS, true);
     size_t budget = order->most_parts;
-    for (uint32_t position = 2; position < budget / 2; position++)
+    for (uint32_t position = 2; position < budget; position++)
         order_add(order, position % THREADS, position, (position - 1) % THREADS, position - 1);
-    assert_in_range(order->clocks.parts, 1, 2 * budget);
-    assert_true(order_reach(order, 0, 1) >= budget / 2 - 2 * THREADS);
+    assert_in_range(order->clocks.parts, 1, budget + budget / 2);
+    assert_true(order_reach(order, 0, 1) >= budget - 2 * (size_t)THREADS);
     order_free(order);
 }
 
