@@ -3,7 +3,7 @@
 // that it replaces, and a free a late use of its block.
 #include "predict/search/refute.h"
 
-enum { LOOK_BACK = 256 };
+enum { LOOK_BACK = 256, HAND_OVERS = 64 };
 
 struct sweep {
     const struct cut *cut;
@@ -114,14 +114,41 @@ static bool sweep_over(struct sweep *sweep, uint32_t node) {
     return is_late(sweep, node);
 }
 
-bool refute_by_reversal(const struct cut *cut, const struct op *stuck) {
-    struct sweep sweep = sweep_new(cut, stuck->node);
-    bool has_cycle = false;
-    for (uint32_t node = stuck->node + 1, end = end_of_rivals(cut, stuck); node < end && !has_cycle;
-         node++)
-        has_cycle = sweep_over(&sweep, node) && is_in_rival_section(cut->model, node, stuck);
+// The section that was open when `lock` was taken and that has ended since, as in hand-over-hand
+// locking.
+static const struct op *handed_over_from(const struct cut *cut, const struct op *lock) {
+    const struct model *model = cut->model;
+    FOR_EACH_HELD (hold, model, model->nodes[lock->node].previous) {
+        const struct op *outer = &model->ops[hold->lock];
+        if (outer->link != NONE && cut_has(cut, op_source(model, outer)))
+            return outer;
+    }
+    return NULL;
+}
+
+// Whether a late node is in a rival of the section. Such a node follows all of the section, and so
+// is late in `next`, the sweep of the one that it hands over to.
+static bool has_late_rival(const struct cut *cut, const struct op *lock, struct sweep *next,
+                           unsigned depth) {
+    uint32_t end = end_of_rivals(cut, lock);
+    struct sweep sweep = sweep_new(cut, lock->node);
+    const struct op *outer = end && depth < HAND_OVERS ? handed_over_from(cut, lock) : NULL;
+    if (outer)
+        has_late_rival(cut, outer, &sweep, depth + 1);
+    bool is_found = false;
+    for (uint32_t node = lock->node + 1; node < end && (next || !is_found); node++) {
+        if (!sweep_over(&sweep, node) || !is_in_rival_section(cut->model, node, lock))
+            continue;
+        is_found = true;
+        if (next && !is_late(next, node))
+            mark_late(next, node);
+    }
     sweep_free(&sweep);
-    return has_cycle;
+    return is_found;
+}
+
+bool refute_by_reversal(const struct cut *cut, const struct op *stuck) {
+    return has_late_rival(cut, stuck, NULL, 0);
 }
 
 bool must_follow(const struct cut *cut, uint32_t start, uint32_t node) {
