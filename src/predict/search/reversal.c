@@ -88,7 +88,7 @@ static uint32_t end_of_rivals(const struct cut *cut, const struct op *stuck) {
         if (op == stuck)
             break;
         if (op->kind != OP_BUSY && cut_has(cut, op->node))
-            return op->node + 1;
+            return op->kind == OP_LOCK ? cut_end(cut) : op->node + 1; // it may still be open
     }
     return 0;
 }

@@ -33,9 +33,9 @@ static void toggle(int key) {
     }
     if (node)
         pthread_mutex_unlock(&node->lock);
-    pthread_mutex_unlock(&last->lock);
     if (is_there)
         free(node);
+    pthread_mutex_unlock(&last->lock);
 }
 
 static void *work(void *argument) {
