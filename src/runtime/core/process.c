@@ -8,6 +8,7 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/spool.h"
 #include "runtime/core/thread.h"
+#include "runtime/heap/fresh.h"
 #include "runtime/heap/pages.h"
 #include "runtime/heap/reused.h"
 #include "runtime/memory/readers.h"
@@ -69,6 +70,7 @@ static void after_fork_in_child(void) {
     thread_forget_others();
     context_forget_definitions();
     readers_after_fork();
+    fresh_after_fork();
     steer_reset();
     release_locks();
     _IO_list_resetlock();

@@ -16,6 +16,12 @@ static struct {
     struct heap_bin bin;
 } common;
 
+// A thread that the child does not have may have been in the middle of it.
+void fresh_after_fork(void) {
+    common.bin = (struct heap_bin){0};
+    spin_release(&common.lock);
+}
+
 static void count_dead(uintptr_t start, uintptr_t end) {
     FOR_EACH_STRETCH (first, next, start, end, PAGE_BYTES)
         pages_count_dead(first, next - first);

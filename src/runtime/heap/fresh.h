@@ -18,4 +18,6 @@ size_t fresh_size(const void *pointer);
 
 bool fresh_grow_in_place(void *pointer, size_t size);
 
+void fresh_after_fork(void);
+
 #endif

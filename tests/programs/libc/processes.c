@@ -102,6 +102,34 @@ static void fork_during_flush(void) {
     pthread_join(flusher, NULL);
 }
 
+static volatile int has_forked;
+
+// libc starts these two threads, and they run nothing that is instrumented.
+UNSEEN static void allocate_until_forked(union sigval unused) {
+    while (!has_forked)
+        free(malloc(1));
+}
+
+UNSEEN static void fork_often(union sigval unused) {
+    for (int i = 0; i < 100; i++) {
+        if (!fork())
+            _exit(!malloc(1));
+        wait(NULL);
+    }
+    set(&has_forked);
+}
+
+static void fork_in_unrecorded_thread(void) {
+    void (*const routines[])(union sigval) = {allocate_until_forked, fork_often};
+    for (int i = 0; i < 2; i++) {
+        timer_t timer;
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = routines[i]};
+        SHOW(timer_create(CLOCK_MONOTONIC, &event, &timer));
+        SHOW(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL));
+    }
+    await(&has_forked);
+}
+
 // A re-run takes a second in which no thread can run for a deadlock.
 static struct timeval begin_long_wait(void) {
     pthread_join(start(idle, NULL), NULL);
@@ -137,5 +165,5 @@ static void unshare_is_forbidden(void) {
 }
 
 COMPARE(CASE(old_actions), CASE(vfork_child_uses_memory), CASE(fork_handlers_allocate),
-        CASE(fork_during_flush), CASE(wait_for_another_process), CASE(wait_for_a_timer),
+        CASE(fork_during_flush), CASE(fork_in_unrecorded_thread), CASE(wait_for_another_process), CASE(wait_for_a_timer),
         CASE(unshare_is_forbidden))
