@@ -186,7 +186,8 @@ void access_range(struct thread *self, site_id site, uintptr_t code, uintptr_t a
     access_memory(self, &access, code);
 }
 
-void ufo_access(uintptr_t address, size_t size, bool write, uintptr_t code) {
+__attribute__((noinline)) static void record_access(uintptr_t address, size_t size, bool write,
+                                                    uintptr_t code) {
     struct thread *self = thread_enter();
     if (!self)
         return;
@@ -198,6 +199,21 @@ void ufo_access(uintptr_t address, size_t size, bool write, uintptr_t code) {
     if (size)
         access_memory(self, &access, code);
     thread_leave(self);
+}
+
+// A re-run sends every access here. Most are none of the plan's business, and need only a stamp.
+static bool stamp_unplanned(struct thread *self, site_id site, uintptr_t address, bool write) {
+    struct cell *cell = shadow_peek(address);
+    return cell && access_is_settled(self) && !steer_minds(site) &&
+           (tag_is_private(cell_tag(cell)) || !heat_is_new(self, site)) &&
+           range_stamp_word(self, cell, address, site, write);
+}
+
+void ufo_access(uintptr_t address, size_t size, bool write, uintptr_t code) {
+    struct thread *self = ufo_hot.thread;
+    bool is_steered_word = self && self->steered && size && address % WORD_SIZE + size <= WORD_SIZE;
+    if (!is_steered_word || !stamp_unplanned(self, context_site(code), address, write))
+        record_access(address, size, write, code);
 }
 
 void access_echo(struct thread *self, uintptr_t address, size_t size, bool write) {

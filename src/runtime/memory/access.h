@@ -30,10 +30,14 @@ struct cell *access_allowing_stamp(struct thread *self, struct cell *cell, uint1
 
 void access_settle_slowly(struct thread *self, bool before_read);
 
+static inline bool access_is_settled(const struct thread *self) {
+    return !(self->pending_read.address | self->pending_write.address | self->passing |
+             atomic_load_explicit(&self->contested, RELAXED));
+}
+
 // Completes the thread's earlier accesses. Call it before any other step, and before blocking.
 static inline void access_settle(struct thread *self) {
-    if (UNLIKELY(self->pending_read.address | self->pending_write.address | self->passing |
-                 atomic_load_explicit(&self->contested, RELAXED)))
+    if (UNLIKELY(!access_is_settled(self)))
         access_settle_slowly(self, false);
 }
 

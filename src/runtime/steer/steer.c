@@ -39,6 +39,10 @@ static uint8_t *filter_for(site_id site) {
     return &planned_sites[hash_mix(0, site) % FILTER_BITS];
 }
 
+bool steer_minds(site_id site) {
+    return *filter_for(site);
+}
+
 void steer_start(void) {
     active = plan->magic == PLAN_MAGIC && plan->order_count <= PLAN_MAX_ORDERS &&
              plan_steers(plan, process.key);
@@ -89,7 +93,7 @@ static void count(struct thread *self, const struct plan_point *point, struct pr
 }
 
 void steer_count(struct thread *self, const struct event *event) {
-    if (!plan_counts(event) || !*filter_for(event_site(event)))
+    if (!plan_counts(event) || !steer_minds(event_site(event)))
         return;
     count(self, &plan->trap.armed, &state.armed, event);
     for (uint32_t i = 0; i < plan->order_count; i++) {
@@ -191,7 +195,7 @@ static void spring_trap(struct thread *self, enum event_kind kind, site_id site,
 }
 
 void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address) {
-    if (!*filter_for(site) || !process.threaded)
+    if (!steer_minds(site) || !process.threaded)
         return;
     // A thread that waits here has its pointer already. If the block is freed meanwhile, the use is
     // a fault even though the memory may be another block's by then.
