@@ -20,6 +20,7 @@ struct action {
 struct step {
     struct action action;
     bool pauses; // the thread is delayed just before this action, which it has yet to do
+    const struct process *process; // describes its site; NULL for that of the whole schedule
 };
 
 // How to bring a schedule about. The orders that depart from the recorded run come first.

@@ -45,28 +45,18 @@ static GArray *seek_steps(const struct intent *intent, const struct evidence *fa
 }
 
 // A use that was not among the intended steps is taken to follow its thread's last in the old run.
-static void end_with_use(GArray *course, struct action use) {
+static void end_with_use(GArray *course, const struct evidence *fault) {
+    struct action use = fault->prediction->use;
     use.recorded = 0;
     for (unsigned i = 0; i < course->len; i++) {
         const struct step *step = &g_array_index(course, struct step, i);
         if (step->action.thread == use.thread)
             use.recorded = step->action.recorded + !(step->pauses && step->action.site == use.site);
     }
-    g_array_append_val(course, ((struct step){.action = use}));
+    g_array_append_val(course, ((struct step){use, .process = fault->process}));
 }
 
-static bool knows_sites(const struct process *process, const GArray *steps) {
-    for (unsigned i = 0; i < steps->len; i++) {
-        g_autoptr(GArray) stack =
-            process_stack(process, g_array_index(steps, struct step, i).action.site);
-        if (!stack->len || !g_array_index(stack, struct frame, 0).function)
-            return false;
-    }
-    return true;
-}
-
-GArray *course_to_fault(const struct intent *intent, const struct evidence *fault,
-                        const struct process **process) {
+GArray *course_to_fault(const struct intent *intent, const struct evidence *fault) {
     const struct action *use = &fault->prediction->use;
     g_autoptr(GArray) steps = seek_steps(intent, fault);
     GArray *course = g_array_new(FALSE, FALSE, sizeof(struct step));
@@ -78,9 +68,6 @@ GArray *course_to_fault(const struct intent *intent, const struct evidence *faul
         if (!sought->step.pauses && was_taken)
             latest = sought->time;
     }
-    end_with_use(course, *use);
-    // A run describes only the sites that it has logged, and a paused thread has yet to log its
-    // own.
-    *process = knows_sites(intent->process, course) ? intent->process : fault->process;
+    end_with_use(course, fault);
     return course;
 }

@@ -12,8 +12,7 @@ struct intent {
 };
 
 // The intended steps that came before a fault, and last the use that faulted, as a new array of
-// struct step. Their threads are numbered as in the fault's run, and their sites are `*process`'s.
-GArray *course_to_fault(const struct intent *intent, const struct evidence *fault,
-                        const struct process **process);
+// struct step. Their threads are numbered as in the fault's run.
+GArray *course_to_fault(const struct intent *intent, const struct evidence *fault);
 
 #endif

@@ -171,14 +171,14 @@ static void report_clues(struct inquiry *inquiry, const GPtrArray *clues, bool i
         if (is_proved && clue->status == STATUS_PREDICTED && clue->run != &inquiry->first)
             continue;
         bool is_unconfirmed = inquiry->options->confirm && clue->status == STATUS_PREDICTED;
-        const struct process *process = clue->intent.process;
         g_autoptr(GArray) course =
             clue->status == STATUS_CONFIRMED && clue->evidence.prediction->happened
-                ? course_to_fault(&clue->intent, &clue->evidence, &process)
+                ? course_to_fault(&clue->intent, &clue->evidence)
                 : NULL;
         report_add(inquiry->report, &clue->evidence,
                    is_unconfirmed ? STATUS_UNCONFIRMED : clue->status,
-                   is_unconfirmed ? reason : REASON_NONE, course ?: clue->intent.steps, process);
+                   is_unconfirmed ? reason : REASON_NONE, course ?: clue->intent.steps,
+                   clue->intent.process);
     }
 }
 

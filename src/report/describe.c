@@ -96,7 +96,8 @@ static void tell(struct scene *scene, struct telling schedule, GArray *locks) {
     const GArray *steps = schedule.steps;
     for (guint i = 0; steps && i < steps->len; i++) {
         const struct action *action = &step_at(steps, i)->action;
-        g_autoptr(GArray) stack = stack_at(schedule.process, action->site);
+        g_autoptr(GArray) stack =
+            stack_at(step_at(steps, i)->process ?: schedule.process, action->site);
         struct move move = {.thread = action->thread,
                             .action = phrase_of(action, locks),
                             .pauses = step_at(steps, i)->pauses,

@@ -10,6 +10,7 @@ class ExploreTest(UfoTest):
     def assert_schedule_ends_at_the_use(self, finding):
         pause, last = finding["schedule"][0], finding["schedule"][-1]
         self.assertIn("pauses", pause["text"])
+        self.assertTrue(all(step.get("line") for step in finding["schedule"]))
         self.assertIn(
             (last["thread"], last["line"]),
             [

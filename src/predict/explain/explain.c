@@ -51,7 +51,7 @@ struct prediction *explain_fault(const struct model *model, struct candidate can
 
 void explain_step(GArray *steps, const struct model *model, uint32_t node, bool pauses) {
     if (node != NONE && model->nodes[node].site)
-        g_array_append_val(steps, ((struct step){model_action(model, node), pauses}));
+        g_array_append_val(steps, ((struct step){model_action(model, node), .pauses = pauses}));
 }
 
 static bool is_shown(const GArray *conflicts, uint32_t node) {
