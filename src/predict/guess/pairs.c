@@ -12,9 +12,12 @@ static const double COST_OTHER_VALUE = 2;
 static const double COST_NESTED_LOCK = 4; // may deadlock
 static const double COST_TWO_WRITES = 7;
 static const double COST_SECTIONS = 9;
+static const double COST_SET_UP = 6;
+static const double COST_AWAITED = 2;      // the thread that frees had waited for the user
 static const double COST_SEEN_VALUE = 1;   // the read has had that value before
 static const double COST_LATER_TRY = 1.25; // for each pair of the same two sites before it
-static const double COST_PER_CHANGE = 0.6, COST_PER_DISTANCE = 0.5; // for each doubling
+static const double COST_PER_CHANGE = 0.6, COST_PER_DISTANCE = 0.5,
+                    COST_PER_RIVAL = 0.5; // for each doubling
 
 enum {
     LOOK_BACK = 64, // operations on one object
@@ -28,10 +31,11 @@ enum { BEST, FIRST, LAST, KEPT };
 
 struct finder {
     const struct model *model;
-    struct order *hard;
+    struct order *hard, *waits;
     uint16_t *distances;  // by node, in its thread's steps
     GHashTable *by_sites; // key -> struct pair[KEPT]
     GHashTable *seen;     // hashes of a site and a value that it has read
+    uint32_t object;      // whose pairs are being made
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -77,9 +81,12 @@ static void propose(struct finder *finder, uint32_t early, uint32_t late, double
     if (a->thread == b->thread || !a->site || !b->site ||
         model_orders(finder->model, finder->hard, early, late))
         return;
+    if (is_use_and_free && model_orders(finder->model, finder->waits, early, late))
+        cost += COST_AWAITED;
     cost += COST_PER_DISTANCE * log2(1 + MIN(finder->distances[early], finder->distances[late]));
     struct pair pair = {early,
                         late,
+                        finder->object,
                         is_use_and_free,
                         cost,
                         mix(mix(is_use_and_free, a->site), b->site),
@@ -117,6 +124,21 @@ static const struct op *op_on(const struct model *model, uint32_t at) {
     return &model->ops[model->object_ops[at]];
 }
 
+// A write to a block's word that no other thread has touched yet, as a constructor makes. If the
+// flow of data leads from it to the other thread, that is most likely how it came by the address.
+static bool is_set_up(const struct model *model, uint32_t first, uint32_t at,
+                      const struct op *late) {
+    const struct op *write = op_on(model, at);
+    uint32_t before_late = model->nodes[late->node].previous;
+    if (write->kind != OP_WRITE || at - first > LOOK_BACK || before_late == NONE)
+        return false;
+    for (uint32_t i = first; i < at; i++)
+        if (op_thread(model, op_on(model, i)) != op_thread(model, write))
+            return false;
+    return is_doomed(model, model->nodes[write->node].address) &&
+           model_orders(model, model->pinned, write->node, before_late);
+}
+
 // Pairs an access with the nearest ones before it that it conflicts with.
 static void pair_access(struct finder *finder, uint32_t first, uint32_t at, double noise) {
     const struct model *model = finder->model;
@@ -134,7 +156,9 @@ static void pair_access(struct finder *finder, uint32_t first, uint32_t at, doub
                  (early->value != late->value || !(early->flags & OP_KNOWN)))
             cost = COST_TWO_WRITES;
         if (cost >= 0)
-            propose(finder, early->node, late->node, cost + noise + crossed, false);
+            propose(finder, early->node, late->node,
+                    cost + noise + crossed + (is_set_up(model, first, i, late) ? COST_SET_UP : 0),
+                    false);
         crossed += early->kind == OP_WRITE && early->node != late->node;
     }
 }
@@ -162,6 +186,7 @@ static void pair_entry(struct finder *finder, uint32_t first, uint32_t at, doubl
 
 static void pair_object(struct finder *finder, uint32_t object) {
     const struct model *model = finder->model;
+    finder->object = object;
     uint32_t first = model->objects[object].first, end = model->objects[object + 1].first,
              changes = 0;
     for (uint32_t at = first; at < end; at++)
@@ -202,20 +227,38 @@ static void list_kept(void *key, void *pairs, void *list) {
     }
 }
 
+// One word that many sites share must not take all of the runs.
+static void rank(GArray *pairs, const struct model *model) {
+    g_autofree uint32_t *rivals = g_new0(uint32_t, model->object_count);
+    g_array_sort(pairs, compare_costs);
+    for (unsigned i = 0; i < pairs->len; i++) {
+        struct pair *pair = &g_array_index(pairs, struct pair, i);
+        pair->cost += COST_PER_RIVAL * log2(++rivals[pair->object]);
+    }
+    g_array_sort(pairs, compare_costs);
+}
+
 GArray *pairs_find(const struct model *model) {
     g_autofree uint16_t *distances = measure_distances(model);
     g_autoptr(GHashTable) by_sites =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    struct finder finder = {model, model_build_order(model, LINKS_HARD), distances, by_sites, seen};
+    struct finder finder = {model,
+                            model_build_order(model, LINKS_HARD),
+                            model_build_order(model, LINKS_WAITS),
+                            distances,
+                            by_sites,
+                            seen,
+                            0};
     for (const struct op *op = model->ops; op < model->ops + model->op_count; op++)
         if (op->kind == OP_READ && op->flags & OP_KNOWN)
             g_hash_table_add(seen, (void *)mix(model->nodes[op->node].site, op->value));
     for (uint32_t object = 0; object < model->object_count; object++)
         pair_object(&finder, object);
     order_free(finder.hard);
+    order_free(finder.waits);
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));
     g_hash_table_foreach(by_sites, list_kept, pairs);
-    g_array_sort(pairs, compare_costs);
+    rank(pairs, model);
     return g_array_set_size(pairs, MIN(pairs->len, MAX_PAIRS));
 }

@@ -6,6 +6,7 @@
 
 struct pair {
     uint32_t early, late; // nodes, in recorded order
+    uint32_t object;
     bool is_use_and_free;
     double cost;
     uint64_t key, undo_key;

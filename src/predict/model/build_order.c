@@ -4,6 +4,8 @@
 static uint32_t needed_node(const struct model *model, const struct op *op, enum links links) {
     if (op->kind == OP_AFTER)
         return op->other;
+    if (links == LINKS_WAITS)
+        return op->kind == OP_TAKE || op->kind == OP_WAKE ? op_source(model, op) : NONE;
     if (links == LINKS_HARD)
         return op->kind == OP_TAKE ? op->must : NONE;
     bool is_served =

@@ -166,8 +166,9 @@ static inline const struct block *model_freed_block(const struct model *model, u
     return model_block(model, op->object);
 }
 
-// Which links an order keeps: only those that no value decides, those of every schedule, or all.
-enum links { LINKS_HARD, LINKS_FORCED, LINKS_PINNED };
+// Which links an order keeps: only those that no value decides, those of waits as they were
+// recorded, those of every schedule, or all.
+enum links { LINKS_HARD, LINKS_WAITS, LINKS_FORCED, LINKS_PINNED };
 struct order *model_build_order(const struct model *model, enum links links);
 
 // The index of the block that holds an address; NONE if there is none.
