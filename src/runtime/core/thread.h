@@ -55,6 +55,7 @@ struct hold_goal {
     bool (*is_reached)(const struct hold_goal *);
     uintptr_t subject;
     uint32_t mark;
+    uint64_t since; // in microseconds
 };
 
 struct heap_bin {

@@ -27,6 +27,7 @@ bool hold_thread(struct thread *self, struct hold_goal goal) {
     uint64_t start = sys_microseconds(), allowed = patience(goal.rank, expired);
     if (!allowed)
         return false;
+    goal.since = start;
     self->goal = goal;
     self->is_overruled = false;
     self->is_held = true;

@@ -163,8 +163,8 @@ static void trap_user(struct thread *self, uintptr_t block) {
     if (block)
         state.user_arrived = true;
     // The free in a script may be the last of many at its site.
-    if (hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, frees}) && block &&
-        plan->trap.user)
+    if (hold_thread(self, (struct hold_goal){RANK_TRAP, a_free_has_come, block, .mark = frees}) &&
+        block && plan->trap.user)
         hold_thread(self, (struct hold_goal){RANK_OWN_BLOCK, own_block_is_freed, .subject = block});
     if (!--state.users_trapped)
         state.trapped = 0;

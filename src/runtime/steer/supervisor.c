@@ -107,11 +107,17 @@ static enum verdict survey(void) {
     return verdict;
 }
 
+// Equals give way in turn. Or one worker of a pool would do all the later jobs, among them the one
+// that the free does not wait for, while the others stay held.
+static bool is_weaker(const struct hold_goal *one, const struct hold_goal *other) {
+    return one->rank != other->rank ? one->rank < other->rank : one->since < other->since;
+}
+
 static struct thread *weakest_hold(void) {
     struct thread *weakest = NULL;
     for (struct thread *thread = thread_records(); thread; thread = thread->next_record)
         if (thread->system_id && thread->is_held &&
-            (!weakest || thread->goal.rank < weakest->goal.rank))
+            (!weakest || is_weaker(&thread->goal, &weakest->goal)))
             weakest = thread;
     return weakest;
 }
