@@ -6,6 +6,9 @@
 static const double COST_OF_DEPTH = 1.5;
 // The seed only breaks near ties.
 static const double COST_OF_CHANCE = 0.25;
+// When the program would not let a guess happen, others like it are less likely to: those of its
+// kind, and above all the traps at its use or its free.
+static const double COST_OF_KIND_REFUSED = 0.3, COST_OF_SITE_REFUSED = 0.6;
 
 struct choice {
     const struct guess *guess;
@@ -18,7 +21,33 @@ struct frontier {
     GArray *choices;
     GHashTable *tried; // keys
     GRand *random;
+    unsigned refused_reversals, refused_traps;
+    GHashTable *refused_sites; // how often each
 };
+
+static unsigned refusals_at(const struct frontier *frontier, site_id site) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(frontier->refused_sites, (void *)site));
+}
+
+static void note_refusal(struct frontier *frontier, const struct plan_trap *trap) {
+    if (!trap->use) {
+        frontier->refused_reversals++;
+        return;
+    }
+    frontier->refused_traps++;
+    const site_id sites[] = {trap->use, trap->free};
+    for (size_t i = 0; i < G_N_ELEMENTS(sites); i++)
+        g_hash_table_insert(frontier->refused_sites, (void *)sites[i],
+                            GUINT_TO_POINTER(refusals_at(frontier, sites[i]) + 1));
+}
+
+static double cost_of_refusals(const struct frontier *frontier, const struct plan_trap *trap) {
+    if (!trap->use)
+        return frontier->refused_reversals * COST_OF_KIND_REFUSED;
+    return frontier->refused_traps * COST_OF_KIND_REFUSED +
+           (refusals_at(frontier, trap->use) + refusals_at(frontier, trap->free)) *
+               COST_OF_SITE_REFUSED;
+}
 
 static void add_choices(struct frontier *frontier, const struct run *run) {
     for (unsigned i = 0; run->analyses && i < run->analyses->len; i++) {
@@ -39,10 +68,11 @@ static void add_choices(struct frontier *frontier, const struct run *run) {
 static bool choose(const struct frontier *frontier, struct choice *best) {
     best->guess = NULL;
     for (unsigned i = 0; i < frontier->choices->len; i++) {
-        const struct choice *choice = &g_array_index(frontier->choices, struct choice, i);
-        if ((!best->guess || choice->cost < best->cost) &&
-            !g_hash_table_contains(frontier->tried, &choice->guess->key))
-            *best = *choice;
+        struct choice choice = g_array_index(frontier->choices, struct choice, i);
+        choice.cost += cost_of_refusals(frontier, &choice.guess->steering->plan.trap);
+        if ((!best->guess || choice.cost < best->cost) &&
+            !g_hash_table_contains(frontier->tried, &choice.guess->key))
+            *best = choice;
     }
     return best->guess;
 }
@@ -61,8 +91,11 @@ static bool try_choice(struct inquiry *inquiry, struct frontier *frontier, struc
         return false;
     run->depth = choice.run->depth + 1;
     unsigned leads = inquiry->leads->len;
-    if (!inquiry_absorb(inquiry, run, choice.intent) && leads == inquiry->leads->len)
+    if (!inquiry_absorb(inquiry, run, choice.intent) && leads == inquiry->leads->len) {
         report_stats(inquiry->report)->guesses++;
+        if (run_reason(run) != REASON_DIVERGED)
+            note_refusal(frontier, &plan.trap);
+    }
     add_choices(frontier, run);
     return confirm_leads(inquiry, error);
 }
@@ -73,7 +106,8 @@ bool explore(struct inquiry *inquiry, GError **error) {
     g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GRand) random =
         g_rand_new_with_seed_array((guint32[]){options->seed, options->seed >> 32}, 2);
-    struct frontier frontier = {choices, tried, random};
+    g_autoptr(GHashTable) refused_sites = g_hash_table_new(NULL, NULL);
+    struct frontier frontier = {choices, tried, random, .refused_sites = refused_sites};
     struct choice choice;
     add_choices(&frontier, &inquiry->first);
     report_stats(inquiry->report)->explored = true;
