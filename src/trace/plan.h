@@ -11,7 +11,10 @@ enum { PLAN_MAGIC = 0x316e6c70, PLAN_MAX_ORDERS = 96, PLAN_MAX_TOLERATED = 32 };
 struct plan_point {
     uint64_t thread; // the key of its BEGIN
     site_id site;
-    uint32_t kind;
+    uint16_t kind;
+    // For an order's `then`: the thread waits not here, but at its first step after this one at
+    // which it holds no lock, whichever path it takes.
+    uint16_t afterwards;
     uint32_t occurrence; // from 1; 0 makes this no point at all
 };
 

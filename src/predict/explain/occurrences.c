@@ -31,7 +31,7 @@ static void add_point(struct counting *counting, struct plan_point *point) {
     if (!point->occurrence)
         return;
     g_ptr_array_add(counting->points, point);
-    struct plan_point tally = {point->thread, point->site, point->kind, 0};
+    struct plan_point tally = {point->thread, point->site, .kind = point->kind};
     g_hash_table_add(counting->tallies, g_memdup2(&tally, sizeof tally));
 }
 
@@ -65,7 +65,8 @@ static void count_events(void *state, const struct event *events, size_t count) 
         if (!plan_counts(event))
             continue;
         resolve_until(counting, event->time);
-        struct plan_point point = {event->thread, event_site(event), plan_kind(event->kind), 0};
+        struct plan_point point = {event->thread, event_site(event),
+                                   .kind = plan_kind(event->kind)};
         struct plan_point *tally = g_hash_table_lookup(counting->tallies, &point);
         if (tally)
             tally->occurrence++;

@@ -70,7 +70,7 @@ static struct plan_point point_of(const struct model *model, uint32_t node) {
         return (struct plan_point){0};
     const struct node *step = &model->nodes[node];
     return (struct plan_point){step->thread, step->site, plan_kind(step->kind),
-                               position_time(step->position)};
+                               .occurrence = position_time(step->position)};
 }
 
 void steering_add(struct steering *steering, const struct model *model, uint32_t first,
@@ -80,6 +80,14 @@ void steering_add(struct steering *steering, const struct model *model, uint32_t
         (first == NONE || model->nodes[first].is_point) && plan->order_count < PLAN_MAX_ORDERS)
         plan->orders[plan->order_count++] =
             (struct plan_order){point_of(model, first), point_of(model, then)};
+}
+
+void steering_add_afterwards(struct steering *steering, const struct model *model, uint32_t first,
+                             uint32_t then) {
+    uint32_t count = steering->plan.order_count;
+    steering_add(steering, model, first, then);
+    if (steering->plan.order_count > count)
+        steering->plan.orders[count].then.afterwards = true;
 }
 
 static void add_latest(struct steering *steering, const struct model *model,

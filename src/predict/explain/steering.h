@@ -18,6 +18,9 @@ struct steering *steering_new(void);
 // Does nothing unless both nodes are points. A `first` of NONE stands for the user's arrival.
 void steering_add(struct steering *steering, const struct model *model, uint32_t first,
                   uint32_t then);
+// The same, but the thread waits after `then`.
+void steering_add_afterwards(struct steering *steering, const struct model *model, uint32_t first,
+                             uint32_t then);
 
 struct steering *steering_for_schedule(const struct model *model,
                                        const struct prediction *prediction, const GArray *schedule,

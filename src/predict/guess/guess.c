@@ -33,15 +33,6 @@ static uint32_t point_by(const struct model *model, uint32_t node) {
     return node;
 }
 
-// The first point after a node at which its thread holds no lock.
-static uint32_t next_resting_place(const struct model *model, uint32_t node) {
-    uint32_t next = model->nodes[node].next;
-    while (next != NONE &&
-           (!model->nodes[next].is_point || model->nodes[model->nodes[next].previous].held != NONE))
-        next = model->nodes[next].next;
-    return next;
-}
-
 // The late node goes into the gap before the early one: after all that came before that, and with
 // nothing of its own thread behind it.
 static void plan_reversal(struct guess *guess, const struct model *model, const struct pair *pair) {
@@ -54,7 +45,7 @@ static void plan_reversal(struct guess *guess, const struct model *model, const 
     if (arrival != NONE && !model_orders(model, model->pinned, late, arrival))
         steering_add(guess->steering, model, arrival,
                      waiting_place(model, late, arrival, arrival - 1));
-    steering_add(guess->steering, model, pair->early, next_resting_place(model, pair->late));
+    steering_add_afterwards(guess->steering, model, pair->early, late);
     explain_step(guess->steps, model, held, true);
     explain_step(guess->steps, model, pair->late, false);
     explain_step(guess->steps, model, pair->early, false);

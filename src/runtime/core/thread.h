@@ -103,7 +103,8 @@ struct thread {
     } held[MAX_HELD_LOCKS];
     struct hold_goal goal;
     atomic_bool is_held, is_overruled;
-    bool passing; // it has logged a point of the plan, whose effect may be still to come
+    bool passing;        // it has logged a point of the plan, whose effect may be still to come
+    uint32_t owed_order; // of the plan, from 1: it is to wait for that once it holds no lock
 
     void *(*routine)(void *);
     void *argument;

@@ -204,7 +204,7 @@ __attribute__((noinline)) static void record_access(uintptr_t address, size_t si
 // A re-run sends every access here. Most are none of the plan's business, and need only a stamp.
 static bool stamp_unplanned(struct thread *self, site_id site, uintptr_t address, bool write) {
     struct cell *cell = shadow_peek(address);
-    return cell && access_is_settled(self) && !steer_minds(site) &&
+    return cell && access_is_settled(self) && !steer_minds(self, site) &&
            (tag_is_private(cell_tag(cell)) || !heat_is_new(self, site)) &&
            range_stamp_word(self, cell, address, site, write);
 }

@@ -39,8 +39,8 @@ static uint8_t *filter_for(site_id site) {
     return &planned_sites[hash_mix(0, site) % FILTER_BITS];
 }
 
-bool steer_minds(site_id site) {
-    return *filter_for(site);
+bool steer_minds(const struct thread *self, site_id site) {
+    return *filter_for(site) || self->owed_order;
 }
 
 void steer_start(void) {
@@ -83,22 +83,26 @@ static bool is_at(const struct plan_point *point, const struct thread *self, enu
            point->kind == plan_kind(kind);
 }
 
-static void count(struct thread *self, const struct plan_point *point, struct progress *progress,
+// Returns whether the event is the point.
+static bool count(struct thread *self, const struct plan_point *point, struct progress *progress,
                   const struct event *event) {
-    if (is_at(point, self, event->kind, event_site(event)) &&
-        ++progress->count == point->occurrence) {
-        progress->logged_at = sys_microseconds();
-        self->passing = true;
-    }
+    if (!is_at(point, self, event->kind, event_site(event)) ||
+        ++progress->count != point->occurrence)
+        return false;
+    progress->logged_at = sys_microseconds();
+    self->passing = true;
+    return true;
 }
 
 void steer_count(struct thread *self, const struct event *event) {
-    if (!plan_counts(event) || !steer_minds(event_site(event)))
+    if (!plan_counts(event) || !*filter_for(event_site(event)))
         return;
     count(self, &plan->trap.armed, &state.armed, event);
     for (uint32_t i = 0; i < plan->order_count; i++) {
         count(self, &plan->orders[i].first, &state.first[i], event);
-        count(self, &plan->orders[i].then, &state.then[i], event);
+        if (count(self, &plan->orders[i].then, &state.then[i], event) &&
+            plan->orders[i].then.afterwards)
+            self->owed_order = i + 1;
     }
 }
 
@@ -122,10 +126,15 @@ static bool user_has_arrived(const struct hold_goal *goal) {
 }
 
 static void keep_orders(struct thread *self, enum event_kind kind, site_id site) {
+    if (self->owed_order && !self->held_count) {
+        uint32_t owed = self->owed_order - 1;
+        self->owed_order = 0;
+        hold_thread(self, (struct hold_goal){RANK_ORDER, first_is_done, .subject = owed});
+    }
     for (uint32_t i = 0; i < plan->order_count; i++) {
         const struct plan_order *order = &plan->orders[i];
         struct progress *then = &state.then[i];
-        if (!is_at(&order->then, self, kind, site) || then->held ||
+        if (!is_at(&order->then, self, kind, site) || then->held || order->then.afterwards ||
             then->count + 1 != order->then.occurrence)
             continue;
         then->held = true;
@@ -195,7 +204,7 @@ static void spring_trap(struct thread *self, enum event_kind kind, site_id site,
 }
 
 void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address) {
-    if (!steer_minds(site) || !process.threaded)
+    if (!steer_minds(self, site) || !process.threaded)
         return;
     // A thread that waits here has its pointer already. If the block is freed meanwhile, the use is
     // a fault even though the memory may be another block's by then.

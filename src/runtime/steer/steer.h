@@ -20,8 +20,8 @@ void steer_thread_ended(void);
 // For a forked child.
 void steer_reset(void);
 
-// False if the plan has no point at this site.
-bool steer_minds(site_id site);
+// False if the plan cannot hold the thread at this site.
+bool steer_minds(const struct thread *self, site_id site);
 // May hold the thread before it does something of this kind at this address.
 void steer_before(struct thread *self, enum event_kind kind, site_id site, uintptr_t address);
 // The thread has logged an event, and later, it has carried it out.
