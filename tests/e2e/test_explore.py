@@ -53,3 +53,13 @@ class ExploreTest(UfoTest):
                 for finding in findings:
                     self.assert_schedule_ends_at_the_use(finding)
                 self.call("ufo", "replay", status=66)
+
+    def test_pairs_that_cannot_be_reversed_come_late(self):
+        self.build("false_leads.c")
+        report = self.check("--explore", "10", "./program", status=66)
+        self.assertEqual(report["findings"][0]["uses"][0]["stack"][0]["function"], "append")
+
+    def test_a_check_is_parted_from_its_act_on_a_path_that_was_not_recorded(self):
+        self.build("check_then_act.c")
+        report = self.check("--explore", "1", "./program", status=66)
+        self.assertEqual(report["findings"][0]["kind"], "null-dereference")

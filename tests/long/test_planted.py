@@ -4,7 +4,7 @@ import dataclasses
 import sys
 from pathlib import Path
 
-from harness import TESTS, UfoTest
+from harness import PROGRAMS, TESTS, UfoTest
 
 sys.path.append(str(TESTS.parent / "bench"))
 import variants  # noqa: E402
@@ -15,9 +15,12 @@ UFO_GCC = variants.VARIANTS["ufo-gcc"]
 
 
 class PlantedTest(UfoTest):
-    def build_workload(self, name, file=None, removed=()):
+    def build_workload(self, name, file=None, removed=(), driver=None):
         """Returns the program, with the first of each text in `removed` replaced by its pair."""
         workload = workloads.REAL[name](CACHE, 1)
+        if driver:
+            sources = [PROGRAMS / driver, *workload.sources[1:]]
+            workload = dataclasses.replace(workload, sources=sources)
         if file:
             original = next(source for source in workload.sources if source.name == file)
             text = original.read_text(errors="replace")
@@ -51,15 +54,25 @@ class PlantedTest(UfoTest):
         command = self.pbzip2_command(self.build_workload("pbzip2", "pbzip2.cpp", [join]))
         self.assert_confirmed(self.check(*command, status=66), "queueDelete")
 
+    def build_leveldb(self, *removed):
+        return self.build_workload("leveldb", "db_impl.cc", removed, "leveldb_one_read.cpp")
+
+    def test_leveldb_is_clean(self):
+        report = self.check("--explore", "20", self.build_leveldb())
+        self.assertEqual((report["unconfirmed"], report["stats"]["undecided"]), ([], 0))
+
     def test_leveldb_that_takes_no_reference_to_its_version(self):
-        removed = [
+        program = self.build_leveldb(
             ("  current->Ref();\n\n  bool have_stat_update", "  bool have_stat_update"),
             ("  current->Unref();\n  return s;", "  return s;"),
-        ]
-        program = self.build_workload("leveldb", "db_impl.cc", removed)
-        report = self.check("--", program, status=66, timeout=600)
-        # The bug is easy enough to meet that the first run sometimes does.
-        statuses = {finding["status"] for finding in report["findings"]}
-        self.assertLessEqual(statuses, {"confirmed", "observed"})
-        frames = [frame for finding in report["findings"] for frame in finding["free"]["stack"]]
-        self.assertIn("leveldb::Version::Unref()", [frame.get("function") for frame in frames])
+        )
+        self.assert_confirmed(self.check(program, status=66), "leveldb::Version::Unref()")
+
+    # Its free reads the version's count, which a delayed reader changes. So this needs a guess.
+    def test_leveldb_that_takes_no_reference_to_its_memtable(self):
+        program = self.build_leveldb(
+            ("  mem->Ref();\n  if (imm != nullptr) imm->Ref", "  if (imm != nullptr) imm->Ref"),
+            ("  mem->Unref();\n  if (imm != nullptr) imm->Un", "  if (imm != nullptr) imm->Un"),
+        )
+        report = self.check("--explore", "60", program, status=66, timeout=600)
+        self.assert_confirmed(report, "Unref")
