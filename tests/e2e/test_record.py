@@ -43,6 +43,10 @@ class RecordTest(UfoTest):
         self.assertEqual(result.stdout, "6\n" + text)
         self.assertEqual(self.locks(), 6)
 
+    def test_a_signal_handler_loses_no_event(self):
+        handled = int(self.record(self.build("interrupted.c")).stdout)
+        self.assertRegex(self.call("ufo", "info").stdout, rf"\bpost +{handled}\n")
+
     def test_trace_is_private(self):
         env = {"KEPT": "shown", "OTHER": "secret"}
         self.record("--keep-env", "KEPT", self.program, env=env)

@@ -92,7 +92,8 @@ uint32_t context_lookup(uintptr_t caller, uintptr_t function, const char *interc
         id = intern(0, from, to, MAX_CONTEXTS - THREAD_SLOTS);
     uint64_t hash = context_hash(parent, caller, function);
     *context_entry_for(self, hash) = (struct context_entry){context_key(hash), id};
-    self->busy = was_busy;
+    if (!was_busy)
+        thread_leave(self);
     return id;
 }
 

@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <string.h>
 
 static const uintptr_t no_regions[2];
@@ -147,6 +148,7 @@ static void end_thread(void *record) {
     }
     log_flush(self);
     thread_detach();
+    thread_leave(self);
     thread_retire(self);
     steer_thread_ended();
 }
@@ -234,6 +236,11 @@ struct thread *thread_enter_slowly(void) {
         return NULL;
     }
     return thread_adopt() ? thread_enter() : NULL;
+}
+
+void thread_take_signals(struct thread *self) {
+    uint64_t signals = atomic_exchange(&self->deferred_signals, 0);
+    SYS(rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);
 }
 
 void thread_forget_others(void) {

@@ -86,6 +86,7 @@ struct thread {
     atomic_bool waiting;   // in a call that may block, so not in the middle of an access
     volatile bool busy;    // in the runtime; a signal handler must stay out
     bool steered;
+    _Atomic uint64_t deferred_signals; // see core/defer.h
     uintptr_t stack_low, stack_high;
     site_id last_call; // its latest intercepted call, which is where it waits if it does
 
@@ -164,9 +165,14 @@ static inline struct thread *thread_enter(void) {
     return self;
 }
 
+void thread_take_signals(struct thread *self);
+
 static inline void thread_leave(struct thread *self) {
     atomic_signal_fence(memory_order_seq_cst);
     self->busy = false;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(atomic_load_explicit(&self->deferred_signals, RELAXED)))
+        thread_take_signals(self);
 }
 
 // Logs the creation of a thread and returns its record; NULL if it cannot be recorded. The new

@@ -1,5 +1,6 @@
 #include "runtime/intercept/kernel/signal.h"
 
+#include "runtime/core/defer.h"
 #include "runtime/intercept/kernel/descriptor.h"
 #include "runtime/intercept/libc/row.h"
 
@@ -65,6 +66,8 @@ typedef void handler_function(int, siginfo_t *, void *);
 static handler_function *_Atomic handlers[NSIG];
 
 static void run_handler(int number, siginfo_t *details, void *machine) {
+    if (defer_signal(number, details, machine))
+        return;
     if (sent & bit_of(number)) {
         struct call call = CALL();
         signal_taken(&call, number);
