@@ -101,6 +101,9 @@ static void access_variables(struct loader *loader, const struct event *event, s
         if (!(bytes & event_mask(event, address))) {
             if (event->flags & FLAG_SPAN)
                 loader_op(loader, node, OP_READ, variable)->flags = OP_TENTATIVE;
+            // From here on it may change unlogged, so no other thread can count on its old value.
+            if (event->flags & FLAG_SPAN && writes)
+                loader_op(loader, node, OP_WRITE, variable)->flags = OP_TENTATIVE;
             continue;
         }
         if (change)
