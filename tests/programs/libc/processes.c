@@ -123,7 +123,8 @@ static void fork_in_unrecorded_thread(void) {
     void (*const routines[])(union sigval) = {allocate_until_forked, fork_often};
     for (int i = 0; i < 2; i++) {
         timer_t timer;
-        struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = routines[i]};
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                                 .sigev_notify_function = routines[i]};
         SHOW(timer_create(CLOCK_MONOTONIC, &event, &timer));
         SHOW(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL));
     }
@@ -165,5 +166,5 @@ static void unshare_is_forbidden(void) {
 }
 
 COMPARE(CASE(old_actions), CASE(vfork_child_uses_memory), CASE(fork_handlers_allocate),
-        CASE(fork_during_flush), CASE(fork_in_unrecorded_thread), CASE(wait_for_another_process), CASE(wait_for_a_timer),
-        CASE(unshare_is_forbidden))
+        CASE(fork_during_flush), CASE(fork_in_unrecorded_thread), CASE(wait_for_another_process),
+        CASE(wait_for_a_timer), CASE(unshare_is_forbidden))
