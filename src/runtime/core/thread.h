@@ -11,7 +11,7 @@
 enum {
     MAX_CALL_DEPTH = 1 << 14, // deeper stacks wrap around, and lose their outer frames
     CONTEXT_CACHE_BITS = 15,
-    SHEET_CACHE_SIZE = 1 << 15,
+    SHEET_CACHE_SIZE = 1 << 17,
     HEAT_SLOTS = 1 << 16,
     NEW_IN_THREAD = 2, // see memory/heat.h
     MAX_HELD_LOCKS = 32,
