@@ -64,6 +64,7 @@ void cursor_close(struct cursor *cursor) {
 static const char *unpack_block(struct cursor *cursor, const struct block *block,
                                 struct event *events) {
     const struct record *record = &block->record;
+    file_read_on(cursor->process->store->file, cursor->opened);
     if (!record_decode(block, cursor->plain) ||
         !unpack_events(cursor->plain->packed, record->size, record->count, record->thread, events))
         return "a checksum is wrong";

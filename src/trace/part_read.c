@@ -84,11 +84,19 @@ static bool read_records(struct part_reader *reader, GBytes *bytes, GError **err
     g_ptr_array_add(store->buffers, bytes);
     struct block block;
     size_t offset = 0;
-    while (!reader->described && record_next(bytes, &offset, &block))
+    for (size_t count = 1; !reader->described && record_next(bytes, &offset, &block); count++) {
         if (!read_record(reader, &block))
             return record_damaged(error, store->path, "a record is corrupt or missing");
+        file_read_on(store->file, count);
+    }
     reader->rest = g_bytes_get_size(bytes) - offset;
     return true;
+}
+
+static bool read_file(struct part_reader *reader, GError **error) {
+    struct process_store *store = reader->process->store;
+    store->file = file_map(store->path, error);
+    return read_records(reader, store->file, error);
 }
 
 static struct part_reader start_reading(struct trace *trace, const char *path) {
@@ -127,7 +135,7 @@ static bool finish_reading(struct part_reader *reader, GError **error) {
 
 bool part_load(struct trace *trace, const char *path, GError **error) {
     struct part_reader reader = start_reading(trace, path);
-    return read_records(&reader, file_map(path, error), error) && finish_reading(&reader, error);
+    return read_file(&reader, error) && finish_reading(&reader, error);
 }
 
 // A process that still runs is read as of one moment.
@@ -171,8 +179,7 @@ static GBytes *rest_of_part(struct spool_map *spool, bool running, GArray *store
 bool part_recover(struct trace *trace, const char *folder, const char *key, GError **error) {
     g_autofree char *path = g_strconcat(folder, "/", key, PART_SUFFIX, NULL);
     struct part_reader reader = start_reading(trace, path);
-    if (g_file_test(path, G_FILE_TEST_EXISTS) &&
-        !read_records(&reader, file_map(path, error), error))
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !read_file(&reader, error))
         return false;
     if (!reader.described) {
         struct spool_map spool = {.stem = g_build_filename(folder, key, NULL)};

@@ -3,12 +3,13 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
 // Packing has done most of the work. This level takes half the time of -5, for a third more bytes.
 enum { COMPRESSION_LEVEL = -30 };
-enum { LARGEST_KEPT_IN_MEMORY = 1 << 16 };
+enum { LARGEST_KEPT_IN_MEMORY = 1 << 16, RECORDS_KEPT_RESIDENT = 1024 };
 
 static void free_compressor(void *context) {
     ZSTD_freeCCtx(context);
@@ -125,6 +126,13 @@ GBytes *file_map(const char *path, GError **error) {
     }
     remedy(error, "A trace is private: read it as the user who recorded it.");
     return NULL;
+}
+
+void file_read_on(GBytes *file, size_t records) {
+    if (!file || records % RECORDS_KEPT_RESIDENT ||
+        g_bytes_get_size(file) <= LARGEST_KEPT_IN_MEMORY)
+        return;
+    madvise((void *)g_bytes_get_data(file, NULL), g_bytes_get_size(file), MADV_DONTNEED);
 }
 
 bool file_replace(const char *path, const GByteArray *bytes, GError **error) {

@@ -54,6 +54,9 @@ bool record_damaged(GError **error, const char *path, const char *flaw);
 
 // The whole of a regular file.
 GBytes *file_map(const char *path, GError **error);
+// Call it with a count of the records read from the result of file_map(). Now and then it drops the
+// pages read so far, so that a long trace does not stay in memory.
+void file_read_on(GBytes *file, size_t records);
 // Replaces a private file by a rename.
 bool file_replace(const char *path, const GByteArray *bytes, GError **error);
 

@@ -15,6 +15,7 @@ struct process_store {
     // A recorded process.
     char *path;           // of its part
     GPtrArray *buffers;   // GBytes that `blocks` point into
+    GBytes *file;         // the one of those that is the part itself; NULL if there is none
     GArray *blocks;       // of struct block, in order of thread and sequence
     uint32_t cut;         // events from this time on are left out
     GHashTable *contexts; // id -> struct context
