@@ -101,8 +101,10 @@ static inline uint32_t summary_last_write(const struct event *summary) {
     return (uint32_t)(summary->value >> 32);
 }
 
+// A former owner's stamp for a read can land on top of a later write's.
 static inline uint32_t summary_last_access(const struct event *summary) {
-    return (uint32_t)summary->value;
+    uint32_t accessed = (uint32_t)summary->value, written = summary_last_write(summary);
+    return accessed > written ? accessed : written;
 }
 
 // The enum event_field bits of a kind.

@@ -13,7 +13,8 @@ typedef uint32_t bits32;
 typedef uint64_t bits64;
 typedef unsigned __int128 bits128;
 
-// A load needs no lock if the thread may read the word both before and after it.
+// A load needs no lock if the thread may read the word both before and after it. A thread that
+// polls stamps only once, since a stamp can land after the word has changed hands.
 static inline struct cell *readable_stamp(const volatile void *address) {
     uintptr_t word = (uintptr_t)address & -(uintptr_t)WORD_SIZE;
     struct cell *cell = ufo_hot.tag ? shadow_peek(word) : NULL;
@@ -54,7 +55,8 @@ static inline struct cell *readable_stamp(const volatile void *address) {
     EXPORT bits##n __tsan_atomic##n##_load(const volatile bits##n *address, IGNORED order) {       \
         struct cell *stamp = readable_stamp(address);                                              \
         if (stamp) {                                                                               \
-            cell_stamp(stamp, ufo_hot.context, context_offset(CODE), false);                       \
+            if (!cell_is_fresh(stamp, false))                                                      \
+                cell_stamp(stamp, ufo_hot.context, context_offset(CODE), false);                   \
             bits##n value = load(address);                                                         \
             if (readable_stamp(address) == stamp)                                                  \
                 return value;                                                                      \

@@ -9,7 +9,8 @@ static uint32_t time_of(uint32_t stamped) {
 }
 
 static bool is_current(struct stamp stamp) {
-    uint32_t time = time_of(stamp.access_time);
+    uint32_t accessed = time_of(stamp.access_time), written = time_of(stamp.write_time);
+    uint32_t time = accessed > written ? accessed : written;
     return time >= thread_slots[slot_of_tag(stamp.tag)].since && time > 1;
 }
 
