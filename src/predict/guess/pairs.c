@@ -35,7 +35,6 @@ struct finder {
     uint16_t *distances;  // by node, in its thread's steps
     GHashTable *by_sites; // key -> struct pair[KEPT]
     GHashTable *seen;     // hashes of a site and a value that it has read
-    uint32_t object;      // whose pairs are being made
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -75,8 +74,9 @@ static uint16_t *measure_distances(const struct model *model) {
     return distances;
 }
 
-static void propose(struct finder *finder, uint32_t early, uint32_t late, double cost,
+static void propose(struct finder *finder, const struct op *first, uint32_t late, double cost,
                     bool is_use_and_free) {
+    uint32_t early = first->node;
     const struct node *a = &finder->model->nodes[early], *b = &finder->model->nodes[late];
     if (a->thread == b->thread || !a->site || !b->site ||
         model_orders(finder->model, finder->hard, early, late))
@@ -86,7 +86,7 @@ static void propose(struct finder *finder, uint32_t early, uint32_t late, double
     cost += COST_PER_DISTANCE * log2(1 + MIN(finder->distances[early], finder->distances[late]));
     struct pair pair = {early,
                         late,
-                        finder->object,
+                        first->object,
                         is_use_and_free,
                         cost,
                         mix(mix(is_use_and_free, a->site), b->site),
@@ -156,7 +156,7 @@ static void pair_access(struct finder *finder, uint32_t first, uint32_t at, doub
                  (early->value != late->value || !(early->flags & OP_KNOWN)))
             cost = COST_TWO_WRITES;
         if (cost >= 0)
-            propose(finder, early->node, late->node,
+            propose(finder, early, late->node,
                     cost + noise + crossed + (is_set_up(model, first, i, late) ? COST_SET_UP : 0),
                     false);
         crossed += early->kind == OP_WRITE && early->node != late->node;
@@ -178,7 +178,7 @@ static void pair_entry(struct finder *finder, uint32_t first, uint32_t at, doubl
             op_thread(model, early) == op_thread(model, late) ||
             early->flags & late->flags & OP_SHARED)
             continue;
-        propose(finder, early->node, late->node,
+        propose(finder, early, late->node,
                 noise + (is_nested(model, early) ? COST_NESTED_LOCK : COST_SECTIONS), false);
         return;
     }
@@ -186,7 +186,6 @@ static void pair_entry(struct finder *finder, uint32_t first, uint32_t at, doubl
 
 static void pair_object(struct finder *finder, uint32_t object) {
     const struct model *model = finder->model;
-    finder->object = object;
     uint32_t first = model->objects[object].first, end = model->objects[object + 1].first,
              changes = 0;
     for (uint32_t at = first; at < end; at++)
@@ -200,8 +199,7 @@ static void pair_object(struct finder *finder, uint32_t object) {
         else if (op->kind == OP_LOCK || op->kind == OP_TAKE || op->kind == OP_BUSY)
             pair_entry(finder, first, at, noise);
         else if (free != NONE && op->node < free)
-            propose(finder, op->node, free, COST_USE_AND_FREE + COST_PER_CHANGE * log2(end - at),
-                    true);
+            propose(finder, op, free, COST_USE_AND_FREE + COST_PER_CHANGE * log2(end - at), true);
     }
 }
 
@@ -248,8 +246,7 @@ GArray *pairs_find(const struct model *model) {
                             model_build_order(model, LINKS_WAITS),
                             distances,
                             by_sites,
-                            seen,
-                            0};
+                            seen};
     for (const struct op *op = model->ops; op < model->ops + model->op_count; op++)
         if (op->kind == OP_READ && op->flags & OP_KNOWN)
             g_hash_table_add(seen, (void *)mix(model->nodes[op->node].site, op->value));

@@ -116,7 +116,7 @@ uintptr_t context_find_outcall(const struct thread *self, uintptr_t caller) {
 }
 
 void context_unwind(struct thread *self, uintptr_t stack_pointer) {
-    bool to_own_stack = stack_pointer >= self->stack_low && stack_pointer < self->stack_high;
+    bool to_own_stack = thread_stack_holds(self, stack_pointer);
     while ((int32_t)ufo_hot.depth > 0) {
         uintptr_t frame = (uintptr_t)(self->calls[ufo_hot.depth % MAX_CALL_DEPTH].outcall + 1);
         bool on_signal_stack = to_own_stack && frame > self->stack_high;

@@ -1,5 +1,6 @@
 #include "runtime/core/defer.h"
 
+#include "runtime/core/fault.h"
 #include "runtime/core/thread.h"
 
 #include <ucontext.h>
@@ -8,8 +9,8 @@ enum { FIRST_REAL_TIME = 32 };
 
 // A fault would only come again, and a real-time signal would lose its place in the queue.
 static bool can_wait(int number) {
-    return number < FIRST_REAL_TIME && number != SIGSEGV && number != SIGBUS && number != SIGILL &&
-           number != SIGFPE && number != SIGTRAP && number != SIGSYS && number != SIGABRT;
+    return number < FIRST_REAL_TIME && !fault_is_crash(number) && number != SIGTRAP &&
+           number != SIGSYS;
 }
 
 bool defer_signal(int number, siginfo_t *details, void *machine) {

@@ -50,11 +50,14 @@ bool fault_is_own_handler(void (*handler)(int)) {
     return (void *)handler == (void *)log_crash;
 }
 
+bool fault_is_crash(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
+           signal == SIGILL;
+}
+
 void fault_catch(int signal) {
-    bool is_crash = signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT ||
-                    signal == SIGFPE || signal == SIGILL;
     struct sigaction action = {.sa_sigaction = log_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND};
-    if (is_crash && steer_is_active() && !(process.options & SPOOL_DEBUGGER) &&
+    if (fault_is_crash(signal) && steer_is_active() && !(process.options & SPOOL_DEBUGGER) &&
         is_unhandled(signal))
         REAL(sigaction)(signal, &action, NULL);
 }

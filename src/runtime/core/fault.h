@@ -8,6 +8,7 @@ enum { NULL_REACH = PAGE_BYTES };
 
 // In a re-run, catches crashes that the program does not handle.
 void fault_start(void);
+bool fault_is_crash(int signal);
 
 // The program sees that handler as SIG_DFL, and so it is put back when the program asks for
 // SIG_DFL.

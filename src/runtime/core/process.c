@@ -16,7 +16,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 
 struct process_state process;
 bool ufo_process_is_recording;
@@ -82,15 +81,8 @@ void process_watch_forks(void) {
         pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-// A definition in the program itself comes before ours. An undefined symbol there is only the
-// stub that a program without PIE uses as the function's address.
 static bool is_hidden(const char *name) {
-    Dl_info ours, found;
-    const ElfW(Sym) *symbol = NULL;
-    void *address = dlsym(RTLD_DEFAULT, name);
-    return address && dladdr((void *)is_hidden, &ours) &&
-           dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) &&
-           found.dli_fbase != ours.dli_fbase && (!symbol || symbol->st_shndx != SHN_UNDEF);
+    return real_is_overridden(dlsym(RTLD_DEFAULT, name));
 }
 
 // jemalloc and tcmalloc hand out memory through calls of their own too, which nothing intercepts. A

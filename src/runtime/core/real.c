@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 
 extern struct real reals_start[] __asm__("__start_ufo_reals");
@@ -79,4 +80,13 @@ void real_resolve_all(void) {
     resolve_section(reals_start, reals_stop);
     resolve_section(late_reals_start, late_reals_stop);
     dlerror();
+}
+
+// An undefined symbol is only the stub that a program without PIE uses as the function's address.
+bool real_is_overridden(const void *address) {
+    Dl_info ours, found;
+    const ElfW(Sym) *symbol = NULL;
+    return address && dladdr((void *)real_is_overridden, &ours) &&
+           dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) &&
+           found.dli_fbase != ours.dli_fbase && (!symbol || symbol->st_shndx != SHN_UNDEF);
 }

@@ -29,4 +29,7 @@ void *real_resolve(struct real *real);
 
 void real_resolve_all(void);
 
+// Whether the address that an intercepted name has for the program is another module's definition.
+bool real_is_overridden(const void *address);
+
 #endif

@@ -121,6 +121,10 @@ struct thread {
     struct activation calls[MAX_CALL_DEPTH];
 };
 
+static inline bool thread_stack_holds(const struct thread *self, uintptr_t address) {
+    return address >= self->stack_low && address < self->stack_high;
+}
+
 struct hot {
     uint32_t context; // these two copy the innermost activation
     uint32_t function;

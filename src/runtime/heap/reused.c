@@ -5,7 +5,7 @@
 #include "runtime/heap/ledger.h"
 #include "runtime/memory/access.h"
 #include "runtime/memory/heat.h"
-#include "runtime/memory/readers.h"
+#include "runtime/memory/range.h"
 #include "runtime/steer/steer.h"
 
 enum { MAX_MAPPINGS = 1 << 16 };
@@ -27,8 +27,7 @@ void reused_start(bool marks) {
 static void fill(const struct block *block, struct stamp stamp) {
     uintptr_t start = align_up(block->start, WORD_SIZE), end = block_words_end(block);
     if (block->size > LARGEST_SMALL_BLOCK) {
-        readers_forget(start, end - start);
-        shadow_clear(start, end - start);
+        range_clear(start, end - start);
         return;
     }
     FOR_EACH_STRETCH (word, next, start, end, PAGE_BYTES) {

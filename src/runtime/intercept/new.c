@@ -3,8 +3,6 @@
 // operator or a malloc that the program has replaced.
 #include "runtime/intercept/allocation.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 
 #define NOTHROW const void *tag
@@ -27,12 +25,8 @@ static bool program_defines_malloc(void) {
     static _Atomic enum { UNKNOWN, STUB, DEFINED } answer;
     if (LIKELY(is_ours(malloc)))
         return false;
-    if (answer == UNKNOWN) {
-        Dl_info place;
-        const ElfW(Sym) *symbol = NULL;
-        dladdr1(malloc, &place, (void **)&symbol, RTLD_DL_SYMENT);
-        answer = symbol && symbol->st_shndx == SHN_UNDEF ? STUB : DEFINED;
-    }
+    if (answer == UNKNOWN)
+        answer = real_is_overridden(malloc) ? DEFINED : STUB;
     return answer == DEFINED;
 }
 

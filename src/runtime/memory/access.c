@@ -239,8 +239,7 @@ void access_forget(struct thread *self, uintptr_t address, size_t size) {
     if (size < 2 * WORD_SIZE || heap_holds(address))
         return;
     size = (address + size - start) & -(size_t)WORD_SIZE;
-    readers_forget(start, size);
-    shadow_clear(start, size);
+    range_clear(start, size);
     if (process.threaded) {
         log_step(self);
         log_event(self, event_at(EVENT_FORGET, 0, start, size, 0));

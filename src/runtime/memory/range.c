@@ -2,6 +2,11 @@
 
 enum { BYTES_AHEAD = 4 * SHEET_REACH };
 
+void range_clear(uintptr_t start, size_t size) {
+    readers_forget(start, size);
+    shadow_clear(start, size);
+}
+
 // The stamps of bulk data are mostly stale, so they are not looked at.
 ALWAYS_INLINE size_t stamp_owned(uint16_t own, struct cell *cells, size_t count, site_id site,
                                  bool write) {

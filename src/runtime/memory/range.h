@@ -1,9 +1,12 @@
-// Stamps the words of a range, as a hook does one word. It takes no lock and logs nothing, so it
-// may be called outside thread_enter().
+// Stamps or clears the words of a range. Stamping, like a hook, takes no lock and logs nothing, so
+// it may be done outside thread_enter().
 #ifndef UFO_RUNTIME_RANGE_H
 #define UFO_RUNTIME_RANGE_H
 
 #include "runtime/memory/readers.h"
+
+// Makes the words untouched, and drops their readers.
+void range_clear(uintptr_t start, size_t size);
 
 uintptr_t range_stamp_long(struct thread *self, site_id site, uintptr_t at, uintptr_t end,
                            bool write);

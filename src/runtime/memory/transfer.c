@@ -58,7 +58,7 @@ static struct event *log_access(struct thread *self, const struct access *access
     uintptr_t end = smaller(access->address + access->size, run_end(run));
     struct event event = event_at(EVENT_READ, access->site, start, end - start, access->before);
     event.flags = access->flags | (access->cold ? 0 : FLAG_SPAN) |
-                  (start >= self->stack_low && start < self->stack_high ? FLAG_STACK : 0);
+                  (thread_stack_holds(self, start) ? FLAG_STACK : 0);
     if (!access->writes && access->cold && access->flags & FLAG_VALUE &&
         process.options & SPOOL_REUSE_HEAP && tag_is_owned(run->old.tag) && run->old.write_time &&
         stamp_is_blank(run->old))

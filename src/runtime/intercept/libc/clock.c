@@ -7,8 +7,7 @@
 
 // Most results go to a local variable, and some programs ask very often.
 static inline bool is_local(const struct call *call, const void *address) {
-    return !call->self || ((uintptr_t)address >= call->self->stack_low &&
-                           (uintptr_t)address < call->self->stack_high);
+    return !call->self || thread_stack_holds(call->self, (uintptr_t)address);
 }
 
 #define FILLS(type, name, parameters, arguments, succeeded)                                        \
