@@ -46,7 +46,8 @@ const struct report_place *stack_top(const GArray *stack) {
     const struct report_place *frames = (const struct report_place *)stack->data;
     const struct report_place *own = NULL;     // the innermost frame of the user's
     const struct report_place *cleanup = NULL; // it stands, unless a smart pointer called it
-    for (const struct report_place *place = frames; place < frames + stack->len; place++) {
+    for (unsigned i = 0; i < stack->len; i++) {
+        const struct report_place *place = &frames[i];
         enum wrapper kind = wrapper_kind(place->function);
         own = own ?: (place->library ? NULL : place);
         if (kind == WRAPPER_SMART_POINTER)
