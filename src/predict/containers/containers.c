@@ -32,3 +32,8 @@ void *pair_table_at(GHashTable *table, struct key_pair key, size_t size) {
         g_hash_table_add(table, value = memcpy(g_malloc0(size), &key, sizeof key));
     return value;
 }
+
+void *pair_table_within(GHashTable *table, struct key_pair key, size_t size, unsigned most) {
+    return g_hash_table_size(table) < most ? pair_table_at(table, key, size)
+                                           : g_hash_table_lookup(table, &key);
+}

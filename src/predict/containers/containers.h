@@ -51,5 +51,7 @@ struct key_pair {
 GHashTable *pair_table_new(GDestroyNotify free_value);
 // Finds a value, or adds one that is all zeros after its key.
 void *pair_table_at(GHashTable *table, struct key_pair key, size_t size);
+// The same, but NULL if the value is new and the table has `most` already.
+void *pair_table_within(GHashTable *table, struct key_pair key, size_t size, unsigned most);
 
 #endif

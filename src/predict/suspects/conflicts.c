@@ -40,8 +40,8 @@ struct conflict_finder *conflicts_new(const struct hard_order *order) {
 // A summary is logged long after its access, when its thread may hold other locks. NULL if they
 // are not known.
 static const struct lock_set *locks_at(struct conflict_finder *finder, const struct event *event,
-                                       const struct lock_set *held) {
-    struct key_pair key = {event_site(event), 0};
+                                       site_id site, const struct lock_set *held) {
+    struct key_pair key = {site, 0};
     struct site_locks *known = event->kind == EVENT_SUMMARY
                                    ? g_hash_table_lookup(finder->sites, &key)
                                    : pair_table_at(finder->sites, key, sizeof *known);
@@ -59,10 +59,9 @@ static void add_pair(struct conflict_finder *finder, const struct last_access *e
         return;
     struct key_pair sites = {lock_set_common(&early->locks, &late->locks) ?: early->site,
                              lock_set_common(&late->locks, &early->locks) ?: late->site};
-    if (g_hash_table_size(finder->pairs) < MOST_PAIRS ||
-        g_hash_table_contains(finder->pairs, &sites))
-        ((struct counted_pair *)pair_table_at(finder->pairs, sites, sizeof(struct counted_pair)))
-            ->count++;
+    struct counted_pair *pair = pair_table_within(finder->pairs, sites, sizeof *pair, MOST_PAIRS);
+    if (pair)
+        pair->count++;
 }
 
 static void add_read(struct word_history *history, const struct last_access *read) {
@@ -72,13 +71,20 @@ static void add_read(struct word_history *history, const struct last_access *rea
     history->reads[at] = *read;
 }
 
+// A store that no hook saw, and that was noticed at an unlock, stands where a lock was taken.
+static site_id site_of_access(const struct event *event, const struct lock_set *held) {
+    if (event->kind == EVENT_WRITE && !event_site(event) && held->kept)
+        return held->sites[held->kept - 1];
+    return event_is_access(event) ? event_site(event) : 0;
+}
+
 void conflicts_add(struct conflict_finder *finder, const struct event *event,
                    const struct lock_set *held) {
-    const struct lock_set *locks =
-        event_is_access(event) && event_site(event) ? locks_at(finder, event, held) : NULL;
+    site_id site = site_of_access(event, held);
+    const struct lock_set *locks = site ? locks_at(finder, event, site, held) : NULL;
     if (!locks)
         return;
-    struct last_access access = {moment_of(event), event_site(event), *locks};
+    struct last_access access = {moment_of(event), site, *locks};
     uint64_t word = word_of(event->address);
     struct word_history *history =
         &finder->words[word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WORD_BITS)];

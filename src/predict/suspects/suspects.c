@@ -59,6 +59,12 @@ struct finder {
     GHashTable *last_uses; // of struct last_use
 };
 
+static void add_dead_block(struct finder *finder, const struct event *free) {
+    struct action alloc = block_allocation(&finder->alloc, free);
+    APPEND(finder->blocks, struct dead_block, free->address, MAX(free->size, 1), alloc.site,
+           event_site(free), .freed = {free->thread, free->time}, .allocator = alloc.thread);
+}
+
 static void collect(void *state, const struct event *events, size_t count) {
     struct finder *finder = state;
     for (const struct event *event = events; event < events + count; event++) {
@@ -66,10 +72,7 @@ static void collect(void *state, const struct event *events, size_t count) {
         if (event->kind == EVENT_ALLOC)
             finder->alloc = *event;
         else if (event->kind == EVENT_FREE && finder->blocks->len < MOST_BLOCKS)
-            APPEND(finder->blocks, struct dead_block, event->address, MAX(event->size, 1),
-                   block_allocation(&finder->alloc, event).site, event_site(event),
-                   .freed = {event->thread, event->time},
-                   .allocator = block_allocation(&finder->alloc, event).thread);
+            add_dead_block(finder, event);
         else if (event->kind == EVENT_JOIN)
             hard_order_add_join(finder->order, event);
     }
@@ -94,10 +97,9 @@ static struct dead_block *block_at(const struct finder *finder, uint64_t address
 
 static void add_suspect(struct finder *finder, struct suspect suspect) {
     struct key_pair key = {suspect.alloc, suspect.use};
-    if (g_hash_table_size(finder->groups) >= MOST_SUSPECTS &&
-        !g_hash_table_contains(finder->groups, &key))
+    struct use_group *group = pair_table_within(finder->groups, key, sizeof *group, MOST_SUSPECTS);
+    if (!group)
         return;
-    struct use_group *group = pair_table_at(finder->groups, key, sizeof *group);
     unsigned at = 0;
     while (at < group->free_count && group->suspects[at].free != suspect.free)
         at++;
@@ -114,10 +116,9 @@ static bool note_visit(struct finder *finder, const struct dead_block *block,
                        const struct event *event) {
     struct dated_use use = {event_site(event), moment_of(event).time};
     struct key_pair key = {block - (const struct dead_block *)finder->blocks->data, event->thread};
-    if (g_hash_table_size(finder->visits) >= MOST_VISITS &&
-        !g_hash_table_contains(finder->visits, &key))
+    struct visit *visit = pair_table_within(finder->visits, key, sizeof *visit, MOST_VISITS);
+    if (!visit)
         return false;
-    struct visit *visit = pair_table_at(finder->visits, key, sizeof *visit);
     if (!visit->first.site || use.time < visit->first.time)
         visit->first = use;
     if (use.time >= visit->last.time)
@@ -175,11 +176,9 @@ static void note_use_before(struct finder *finder, const struct event *event,
                             const struct life_end *end) {
     struct dated_use use = {event_site(event), moment_of(event).time};
     suspect_life(finder, use.site, end, true, false);
-    if (g_hash_table_size(finder->last_uses) >= MOST_VISITS)
-        return;
     struct key_pair key = {end->time, event->thread};
-    struct last_use *last = pair_table_at(finder->last_uses, key, sizeof *last);
-    if (use.time >= last->use.time)
+    struct last_use *last = pair_table_within(finder->last_uses, key, sizeof *last, MOST_VISITS);
+    if (last && use.time >= last->use.time)
         *last = (struct last_use){key, use, end};
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/core/log.h"
 #include "runtime/core/module.h"
+#include "runtime/memory/loans.h"
 #include "runtime/memory/ownership.h"
 #include "runtime/memory/pages.h"
 #include "runtime/memory/unmapping.h"
@@ -32,13 +33,19 @@ static struct watch_list *list_of(const union cell *cell, uintptr_t lock) {
     return cell->object.watch_list && list->lock == lock ? list : NULL;
 }
 
+// Whether a word stays mapped for as long as the lock does.
+static bool outlasts(const struct thread *self, uintptr_t address, uintptr_t lock) {
+    if (heap_holds(address) || (module_holds(address) && !unmapping_is_under_way()))
+        return true;
+    const struct thread *lender = loans_lender(self, address);
+    return lender && thread_stack_holds(lender, lock);
+}
+
 void sync_watch(struct thread *self, uintptr_t address, size_t size) {
     const struct held_locks *held = held_locks(self);
     uintptr_t lock = held->locks[held->count - 1].address, place = address << 4 | size;
     union cell *cell = shadow_peek(lock);
-    // Any other memory could be unmapped before the next section.
-    if (!cell || cell_tag(cell) != CELL_OBJECT ||
-        !(heap_holds(address) || (module_holds(address) && !unmapping_is_under_way())))
+    if (!cell || cell_tag(cell) != CELL_OBJECT || !outlasts(self, address, lock))
         return;
     struct watch_list *list = list_of(cell, lock);
     if (!list) {
