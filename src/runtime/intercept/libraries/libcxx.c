@@ -84,6 +84,18 @@ static bool changes_count(const struct call *call, _Atomic long *count, long cha
     return old != bound;
 }
 
+// The library calls the program's own code to free the block. Without a frame for this call, that
+// code's stack would lack the line that dropped the last owner.
+static void destroys_counts(const struct call *call, struct counts *counts,
+                            void (*real)(struct counts *)) {
+    if (call->self)
+        context_push(call->self, site_context(call->site), ARCH_CURRENT_ADDRESS(),
+                     __builtin_frame_address(0));
+    real(counts);
+    if (call->self && ufo_hot.thread)
+        context_pop(call->self);
+}
+
 // What a promise shares with its futures. Whoever sets the result signals under the mutex, so that
 // signal stands for the flag that the library tests unseen.
 struct state {
