@@ -34,6 +34,13 @@ class Heap(UfoTest):
                 if which == "last":
                     self.assertIn("release", str(report["findings"][0]["free"]))
 
+    def test_a_message_changes_hands_in_one_step(self):
+        messages = self.printed("--", self.build("heap/messages.c"))
+        counts = dict(re.findall(r"(read|summary) +(\d+)", self.call("ufo", "info").stdout))
+        # Word by word, a message would take 9 reads and 17 summaries, with its pointer's.
+        self.assertLess(int(counts["read"]), 3 * messages)
+        self.assertLess(int(counts["summary"]), 4 * messages)
+
     def test_a_shrinking_block_moves_at_first_and_then_seldom(self):
         program = self.build("heap/shrinks.c")
         for heap in ("auto", "reuse"):

@@ -42,6 +42,10 @@ class SearchTest(UfoTest):
         report = self.search(60, "--max-delay", "0.1", "./program", "frees")
         self.assertEqual((report["findings"], report["stats"]["suspects_left"]), ([], 0))
 
+    def test_a_hold_gives_way_to_a_thread_that_stops_working_and_spins(self):
+        self.search(90, self.build("search/works_then_spins.c"))
+        self.assertRegex(self.last.stderr, r"suspects \(light, sites: 1, holds.* 1 gave way")
+
     def test_a_test_that_fails_under_delay_is_counted_and_leaves_the_status_alone(self):
         self.build("search/gives_up.c")
         report = self.search(200, "./program")

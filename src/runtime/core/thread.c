@@ -6,8 +6,9 @@
 #include <signal.h>
 #include <string.h>
 
-static const uintptr_t no_regions[2];
-#define UNRECORDED .epoch = NO_EPOCH, .region_shift = 63, .regions = no_regions
+// A table of two regions with no cells, which has the two entries before it that the shadow's has.
+static const uintptr_t no_regions[4];
+#define UNRECORDED .epoch = NO_EPOCH, .region_shift = 63, .regions = no_regions + 2
 
 __thread struct hook_state ufo_hot = {UNRECORDED};
 struct thread_slot thread_slots[THREAD_SLOTS];
@@ -127,12 +128,6 @@ void thread_set_hook_state(struct hook_state state) {
 
 void thread_detach(void) {
     thread_set_hook_state((struct hook_state){UNRECORDED});
-}
-
-void thread_bypass_shadow(void) {
-    ufo_hot.region_shift = 63;
-    atomic_signal_fence(memory_order_seq_cst);
-    ufo_hot.regions = no_regions;
 }
 
 void thread_take_signals(struct thread *self) {

@@ -76,7 +76,6 @@ struct state_layout {
 enum {
     LOAN_MARK_AT = 0xfc0,
     SAMPLING_AT = 0x1000,
-    PRIVATE_CACHE_AT = 0x15000,
     CONTEXT_CACHE_AT = 0x19000,
     READER_CACHE_AT = 0x59000,
     SHADOW_STACK_AT = 0x159000,
@@ -89,17 +88,17 @@ enum {
         return (struct name *)((uintptr_t)thread + (at));                                          \
     }
 
-// What the hooks of a light run need to let an access pass by themselves. See hooks/light.h.
+// What the hooks of a light run need to let an access pass by themselves. See steer/light.h.
 struct light_view {
     const uint8_t *marks; // by site, masked; NULL in any other run
     uint32_t mask;
-    const _Atomic uint32_t *held; // how many threads are
-    uintptr_t start, size;        // of the memory that can be freed
-    const uintptr_t *regions;     // the shadow's, which are small
+    uint32_t watched; // the thread is being watched while this differs from *watch
+    const _Atomic uint32_t *watch;
+    uintptr_t heap_start, heap_size;
 };
 
-// An access may pass if these bits of its site's marks are LIGHT_MAY_PASS.
-enum { LIGHT_MARKS = 3, LIGHT_MAY_PASS = 2 };
+// An access may pass if its site's marks, read as a signed byte, come to at least this.
+enum { LIGHT_MAY_PASS = 2 };
 
 // All that the compiler's hooks need, in one thread-local variable so that one base reaches it.
 struct hook_state {
@@ -179,8 +178,6 @@ void thread_set_hook_state(struct hook_state state);
 
 // From now on the calling thread is not recorded.
 void thread_detach(void);
-// From now on its hooks look at no shadow cell, and go straight to the runtime.
-void thread_bypass_shadow(void);
 
 // For a forked child, where only the calling thread is left.
 void threads_after_fork(void);

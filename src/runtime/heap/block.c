@@ -33,6 +33,12 @@ static struct access_record final_record(union cell *cell) {
     return record;
 }
 
+// A word that the freeing thread has at most read. A use just before one's own free is no danger,
+// so neighbouring words of this kind share one summary, which is that of the latest read.
+static bool is_own_read(const struct thread *self, struct access_record record) {
+    return record.tag == tag_in_mode(self->tag, MODE_READ) && record.access_epoch != UNKNOWN_EPOCH;
+}
+
 // The words lie on one page.
 static void collect_records(struct thread *self, uintptr_t word, size_t count) {
     union cell *cells = shadow_peek(word);
@@ -45,7 +51,10 @@ static void collect_records(struct thread *self, uintptr_t word, size_t count) {
         if (tag == own || tag == CELL_UNTOUCHED)
             continue;
         struct access_record record = final_record(&cells[i]);
-        if (run.count && run.cells + run.count == &cells[i] && records_are_alike(run.old, record)) {
+        if (run.count && run.cells + run.count == &cells[i] &&
+            (records_are_alike(run.old, record) ||
+             (is_own_read(self, run.old) && is_own_read(self, record)))) {
+            run.old = record.access_epoch > run.old.access_epoch ? record : run.old;
             run.count++;
             continue;
         }

@@ -148,24 +148,25 @@ static union cell *header_of(uintptr_t start) {
     return pages_run(first)->start == start ? &pages_run(first)->header : NULL;
 }
 
-static uintptr_t place_recycled(struct thread *self, size_t size, uint16_t tag) {
+static uintptr_t place_recycled(struct thread *self, size_t size, uint16_t tag, bool zeroed) {
     uintptr_t start = recycling_take(self, footprint(size));
     if (LIKELY(!start))
         return 0;
     size_t words = footprint(size) / WORD_SIZE - 1;
     cells_fill(shadow_peek(start), words, BLANK_CELL(tag));
-    REAL(memset)((void *)start, 0, words * WORD_SIZE);
+    if (zeroed)
+        REAL(memset)((void *)start, 0, words * WORD_SIZE);
     return start;
 }
 
 static uintptr_t place(struct thread *self, site_id site, uintptr_t code, size_t size,
-                       size_t alignment, bool recycles) {
+                       size_t alignment, bool recycles, bool zeroed) {
     if (LIKELY(self)) {
         // A light run's hooks take an untouched word of the heap for one that may be dead.
         uint16_t tag = sampling_is_cold(code) && !self->is_light
                            ? CELL_UNTOUCHED
                            : tag_in_mode(self->tag, MODE_PRIVATE);
-        uintptr_t start = recycles ? place_recycled(self, size, tag) : 0;
+        uintptr_t start = recycles ? place_recycled(self, size, tag, zeroed) : 0;
         // Blocks from one call stack tend to die together, which frees whole pages.
         struct heap_bin *bin = &heap_state(self)->bins[site_context(site) % HEAP_BINS];
         return start ? start : place_small(bin, size, alignment, tag);
@@ -183,7 +184,8 @@ void *fresh_allocate(struct thread *self, site_id site, uintptr_t code, size_t s
         size = LARGEST_SMALL_BLOCK + 1;
     bool small = size <= LARGEST_SMALL_BLOCK;
     bool recycles = self && flags & ALLOCATION_RECYCLES && alignment == BLOCK_ALIGNMENT;
-    uintptr_t start = small ? place(self, site, code, size, alignment, recycles) : 0;
+    uintptr_t start =
+        small ? place(self, site, code, size, alignment, recycles, flags & ALLOCATION_ZEROED) : 0;
     if (!small && recycles && !(flags & ALLOCATION_GROWS))
         start = place_resting(self, size);
     if (!small && !start)
@@ -269,7 +271,7 @@ static void free_large(struct thread *self, const struct block *block, site_id s
     if (recycles && may_rest(self, block, site, length)) {
         pages_run(first)->free_thread = self->id;
         pages_run(first)->free_context = site_context(site);
-        private_forget(self, first, length);
+        private_forget(first, length);
         pages_mark_resting(first, length);
         recycling_keep(self, block->start, length);
         return;

@@ -9,6 +9,7 @@
 enum allocation_flag {
     ALLOCATION_GROWS = 1,    // a large block gets room to grow in place
     ALLOCATION_RECYCLES = 2, // it may get an address that has been used
+    ALLOCATION_ZEROED = 4,   // a large block always is
 };
 
 // `alignment` is a power of two. Returns NULL when the heap's address space is used up.

@@ -2,15 +2,17 @@
 // copy, so the calls are direct. For a word that the thread owns, a hook takes no lock, makes no
 // call and writes only that word's cell.
 #include "runtime/core/context.h"
-#include "runtime/hooks/light.h"
 #include "runtime/intercept/compiler.h"
 #include "runtime/intercept/lives.h"
 #include "runtime/memory/private.h"
 #include "runtime/memory/readers.h"
 #include "runtime/memory/sampling.h"
+#include "runtime/steer/light.h"
 
 #define HOOK __attribute__((aligned(64))) void
 #define CODE ARCH_RETURN_ADDRESS()
+// Unlike after UNLIKELY, the compiler still lays out what follows for speed.
+#define SOMETIMES(condition) __builtin_expect_with_probability(condition, true, 0.4)
 
 ALWAYS_INLINE bool record_if_allowed(union cell *cell, uintptr_t address, bool write,
                                      uintptr_t code) {
@@ -25,12 +27,21 @@ ALWAYS_INLINE bool record_if_allowed(union cell *cell, uintptr_t address, bool w
                        write);
 }
 
-// The rest of a hook for a word whose cell is not fresh. It is apart, so that the hook itself has
-// no registers to save.
+// The rest of a hook for a word whose cell is not fresh. Each part is a function of its own, so
+// that the commoner cases before it have no registers to save.
 #define RECORDER(name, write)                                                                      \
+    __attribute__((noinline)) static void name##_shared(uintptr_t address, size_t size,            \
+                                                        union cell *cell, uintptr_t code) {        \
+        if (UNLIKELY(!record_if_allowed(cell, address, write, code)))                              \
+            ufo_access(address, size, write, code);                                                \
+    }                                                                                              \
     __attribute__((noinline)) static void name(uintptr_t address, size_t size, union cell *cell,   \
                                                uintptr_t code) {                                   \
-        if (UNLIKELY(!record_if_allowed(cell, address, write, code)))                              \
+        uint16_t tag = cell_tag(cell);                                                             \
+        if (tag + (MODE_WRITE - MODE_PRIVATE) != ufo_hot.tag)                                      \
+            name##_shared(address, size, cell, code);                                              \
+        else if (UNLIKELY(!cell_record_private(cell, tag, ufo_hot.context, context_offset(code),   \
+                                               write)))                                            \
             ufo_access(address, size, write, code);                                                \
     }
 
@@ -43,37 +54,44 @@ ALWAYS_INLINE uintptr_t base_of(uintptr_t address) {
 }
 
 ALWAYS_INLINE union cell *cell_of(uintptr_t base, uintptr_t address) {
-    return (union cell *)(base + (address & -(uintptr_t)WORD_SIZE) * 2);
+    union cell *cell = (union cell *)(base + (address & -(uintptr_t)WORD_SIZE) * 2);
+    if (!cell)
+        __builtin_unreachable();
+    return cell;
 }
 
-// For an address that has no cell, as none has to the hooks of a light run.
-ALWAYS_INLINE bool needs_runtime(uintptr_t address, bool write, uintptr_t code) {
-    if (ufo_hot.light.marks)
-        return UNLIKELY(!light_lets_pass(address, code));
-    return ufo_hot.thread
-               ? UNLIKELY(!private_is_fresh(ufo_hot.thread, address >> ufo_hot.region_shift,
-                                            ufo_hot.epoch, write))
-               : UNLIKELY(ufo_process_is_recording);
+ALWAYS_INLINE bool passes_lightly(const union cell *cell, uintptr_t address, uintptr_t code) {
+    return LIKELY(light_lets_pass(ufo_hot.context + context_offset(code), cell, address));
+}
+
+ALWAYS_INLINE bool passes_without_cell(uintptr_t address, bool write, uintptr_t code) {
+    if (LIKELY(private_is_fresh(ufo_hot.regions, address >> ufo_hot.region_shift, ufo_hot.epoch,
+                                write)))
+        return true;
+    return ufo_hot.light.marks ? passes_lightly(NULL, address, code) : !ufo_process_is_recording;
 }
 
 // These are macros so that the return address, which a fresh cell does not need, is only loaded
 // past that test.
 #define ACCESS_WORD(address, size, write)                                                          \
     uintptr_t base = base_of(address);                                                             \
-    if (UNLIKELY(!base)) {                                                                         \
-        if (needs_runtime(address, write, CODE))                                                   \
+    if (SOMETIMES(!base)) {                                                                        \
+        if (!passes_without_cell(address, write, CODE))                                            \
             ufo_access(address, size, write, CODE);                                                \
-    } else if (UNLIKELY(!cell_is_fresh(cell_of(base, address), write))) {                          \
-        (write ? finish_write : finish_read)(address, size, cell_of(base, address), CODE);         \
+    } else if (SOMETIMES(!cell_is_fresh(cell_of(base, address), write))) {                         \
+        if (!ufo_hot.light.marks)                                                                  \
+            (write ? finish_write : finish_read)(address, size, cell_of(base, address), CODE);     \
+        else if (!passes_lightly(cell_of(base, address), address, CODE))                           \
+            ufo_access(address, size, write, CODE);                                                \
     }
 
 #define IS_ALLOWED(address, write)                                                                 \
     ({                                                                                             \
         uintptr_t base = base_of(address);                                                         \
-        union cell *cell = cell_of(base, address);                                                 \
-        LIKELY(base)                                                                               \
-        ? LIKELY(cell_is_fresh(cell, write)) || record_if_allowed(cell, address, write, CODE)      \
-        : !needs_runtime(address, write, CODE);                                                    \
+        UNLIKELY(!base) ? passes_without_cell(address, write, CODE)                                \
+        : LIKELY(cell_is_fresh(cell_of(base, address), write)) ? true                              \
+        : ufo_hot.light.marks ? passes_lightly(cell_of(base, address), address, CODE)              \
+                              : record_if_allowed(cell_of(base, address), address, write, CODE);   \
     })
 
 // For an access that may cross into other words.

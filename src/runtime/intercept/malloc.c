@@ -40,14 +40,14 @@ static bool fits_limit(size_t size) {
     return true;
 }
 
-static void *allocate_fresh(const struct call *call, size_t size, size_t alignment, bool grows) {
+static void *allocate_fresh(const struct call *call, size_t size, size_t alignment,
+                            unsigned flags) {
     if (!heap.size || UNLIKELY(!is_plausible(size | alignment)) ||
         (has_limit() && !fits_limit(size)))
         return NULL;
     struct thread *self = call_enter(call);
     void *pointer = fresh_allocate(self, call->site, call->code, size, alignment,
-                                   (grows ? ALLOCATION_GROWS : 0) |
-                                       (step_may_recycle(self) ? ALLOCATION_RECYCLES : 0));
+                                   flags | (step_may_recycle(self) ? ALLOCATION_RECYCLES : 0));
     if (self)
         thread_leave(self);
     if (UNLIKELY(!pointer))
@@ -93,7 +93,7 @@ static bool find_size(void *pointer, size_t *size) {
 }
 
 void *allocate(const struct call *call, size_t size, size_t alignment) {
-    void *pointer = allocate_fresh(call, size, alignment, false);
+    void *pointer = allocate_fresh(call, size, alignment, 0);
     return LIKELY(pointer) ? pointer : allocate_own(call, size, size, alignment, false);
 }
 
@@ -147,7 +147,7 @@ static void *reallocate(const struct call *call, void *old, size_t size) {
     if (resize_in_place(call, old, old_size, size))
         return old;
     bool grows = size > old_size && size > LARGEST_SMALL_BLOCK && size < SIZE_MAX / 2;
-    void *moved = size ? allocate_fresh(call, size, 0, grows) : NULL;
+    void *moved = size ? allocate_fresh(call, size, 0, grows ? ALLOCATION_GROWS : 0) : NULL;
     if (size && !moved &&
         !(moved = allocate_own(call, size, grows ? size + size / 4 : size, 0, false)))
         return NULL;
@@ -175,7 +175,7 @@ EXPORT void *calloc(size_t count, size_t size) {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         return fail_with(ENOMEM);
-    void *pointer = allocate_fresh(&call, total, 0, false);
+    void *pointer = allocate_fresh(&call, total, 0, ALLOCATION_ZEROED);
     return pointer ? pointer : allocate_own(&call, total, total, 0, true);
 }
 

@@ -9,6 +9,7 @@
 
 #include "runtime/intercept/call.h"
 #include "runtime/memory/sampling.h"
+#include "runtime/steer/light.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -84,6 +85,10 @@ ALWAYS_INLINE void touches(const struct call *call, const volatile void *address
     uintptr_t at = (uintptr_t)address, end = at + size;
     if (call->self && ufo_hot.tag && !sampling_is_new(call->site))
         at = range_record(call->self, call->site, at, end, write);
+    else if (ufo_hot.light.marks &&
+             light_lets_pass(site_context(call->site) + site_offset(call->site), shadow_peek(at),
+                             at))
+        return;
     if (at < end) {
         struct call copy = *call; // so that the original can stay in registers
         (write ? call_writes : call_reads)(&copy, (const void *)at, end - at);

@@ -37,8 +37,6 @@ void thread_retire(struct thread *thread) {
 static void publish_tag(struct thread *self) {
     self->steered = process.steered;
     self->is_light = process.steered && settings.file.plan.is_light;
-    if (self->is_light)
-        thread_bypass_shadow();
     steer_show_hooks(self);
     ufo_hot.tag = self->steered ? 0 : self->tag;
     ufo_hot.epoch = self->steered ? NO_EPOCH : ufo_hot.time | EPOCH_BIT;

@@ -4,11 +4,12 @@
 #include "runtime/memory/blind.h"
 #include "runtime/memory/pages.h"
 #include "runtime/memory/private.h"
+#include "runtime/memory/runs.h"
 #include "runtime/memory/sampling.h"
 #include "runtime/memory/sync.h"
 #include "runtime/memory/unmapping.h"
 
-enum { SCAN_BEFORE_READ_AHEAD = 8 * WORD_SIZE, BYTES_AHEAD = 4 * READER_REACH };
+enum { BYTES_AHEAD = 4 * READER_REACH };
 
 DEFINE_THREAD_STATE(access_state, sizeof(struct access_state));
 
@@ -123,42 +124,6 @@ uintptr_t range_record_long(struct thread *self, site_id site, uintptr_t at, uin
     return end;
 }
 
-static bool belongs_to_run(struct thread *self, const struct memory_access *access,
-                           const struct cell_run *run, struct access_record next) {
-    const struct access_record *first = &run->old;
-    if (next.tag != first->tag)
-        return false;
-    if (next.tag == CELL_SHARED)
-        return access->writes || !reader_record(reader_find(self, run_end(run)), run_end(run));
-    return !tag_is_owned(next.tag) || private_may_be_written(next) ||
-           (next.write_epoch == first->write_epoch && next.access_epoch == first->access_epoch);
-}
-
-// Locks the cell of a word, and those after it, up to `end`, that can share its events.
-static struct cell_run lock_run(struct thread *self, const struct memory_access *access,
-                                union cell *cells, uintptr_t word, uintptr_t end) {
-    struct cell_run run = {word, 1, cells, cell_lock(cells)};
-    for (end = smaller(end, align_up(word + 1, PAGE_BYTES)); run_end(&run) < end; run.count++) {
-        union cell *cell = &cells[run.count];
-        if (cell_tag(cell) != run.old.tag)
-            break;
-        struct access_record next = cell_lock(cell);
-        if (!belongs_to_run(self, access, &run, next)) {
-            cell_unlock(cell, next.tag);
-            break;
-        }
-    }
-    return run;
-}
-
-// A thread that reads through a buffer takes ownership of words ahead of it, to save events. The
-// further it has come, the more it takes. Returns where to stop.
-static uintptr_t read_ahead(struct access_state *state, uintptr_t word) {
-    if (word != state->scan_next)
-        state->scan_length = 0;
-    return word + (state->scan_length < SCAN_BEFORE_READ_AHEAD ? WORD_SIZE : state->scan_length);
-}
-
 static void make_pending(struct thread *self, const struct memory_access *access,
                          struct event *event, uintptr_t code) {
     struct access_state *state = access_state(self);
@@ -200,27 +165,21 @@ static uint8_t judge_blindness(struct thread *self, const struct memory_access *
 // word at which to go on, which is `word` itself if that has to be looked at again.
 static uintptr_t access_words(struct thread *self, struct memory_access *access, uintptr_t word,
                               uintptr_t code) {
-    uintptr_t end = access->address + access->size;
     union cell *cells = shadow_peek(word);
     if (cell_tag(cells) == CELL_UNTOUCHED && page_touch(self, word, !access->cold) &&
         tag_allows(cell_tag(cells), self->tag, true))
         return word;
-    struct access_state *state = access_state(self);
     bool scans = !access->cold && !access->writes && access->flags & FLAG_VALUE;
     if (access->flags & FLAG_VALUE)
         access_sample(access->address, access->size); // if this faults, no cell is left locked
-    struct cell_run run =
-        lock_run(self, access, cells, word, scans ? read_ahead(state, word) : end);
+    struct cell_run run = scans ? run_lock_ahead(self, access, word) : run_lock(self, access, word);
     uintptr_t next = run_end(&run);
     if (ownership_is_lost(&run))
         return word; // to be checked again
-    if (scans) {
-        state->scan_next = next;
-        state->scan_length += state->scan_length < PAGE_BYTES ? next - word : 0;
-    }
     struct memory_access taken = *access;
     taken.flags |= judge_blindness(self, access, run.old, code);
     if (scans && run.count > 1 && !record_is_blank(run.old)) {
+        taken.address = run.word < word ? run.word : taken.address;
         taken.size = next - taken.address;
         taken.flags &= ~FLAG_VALUE;
     }

@@ -21,8 +21,6 @@ struct pending_access {
 
 struct access_state {
     struct pending_access read, write;
-    uintptr_t scan_next; // where a thread that is reading through a buffer will go on
-    uint32_t scan_length;
 };
 
 THREAD_STATE(access_state)

@@ -84,11 +84,6 @@ static void set_all(const struct cell_run *run, union cell value) {
         cell_set(&run->cells[i], value);
 }
 
-static void unlock_all(const struct cell_run *run) {
-    for (size_t i = 0; i < run->count; i++)
-        cell_unlock(&run->cells[i], run->old.tag);
-}
-
 // Logs the part of the access that lies in the run, and returns its last event. Where no logged
 // write accounts for the value that the word had, a PRIOR event comes first and gives it.
 static struct event *log_access(struct thread *self, const struct memory_access *access,
@@ -123,7 +118,7 @@ static struct event *read_beside_others(struct thread *self, const struct memory
         readers_join(self, run, summarise);
     struct event *event = log_access(self, access, run);
     if (access->cold || run->old.tag == CELL_SHARED)
-        unlock_all(run);
+        run_unlock(run);
     else
         set_all(run, BLANK_CELL(CELL_SHARED));
     return event;
@@ -173,7 +168,7 @@ struct event *ownership_transfer(struct thread *self, const struct memory_access
     if (!access->cold || access->writes || tag != CELL_LOGGED)
         set_all(run, cell_after(self, access));
     else
-        unlock_all(run);
+        run_unlock(run);
     return event;
 }
 
@@ -187,7 +182,7 @@ union cell *ownership_place(struct thread *self, union cell *cell, uint16_t tag,
 bool ownership_is_lost(const struct cell_run *run) {
     if (run->old.tag < CELL_FREED || tag_is_owned(run->old.tag))
         return false;
-    unlock_all(run);
+    run_unlock(run);
     return true;
 }
 

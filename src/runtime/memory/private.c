@@ -45,7 +45,7 @@ enum privacy private_standing(const struct thread *self, uintptr_t address, bool
 bool private_record(struct thread *self, site_id site, uintptr_t address, bool write) {
     uint32_t epoch = record_epoch();
     uint64_t region = address >> SMALL_REGION_SHIFT;
-    if (private_is_fresh(self, region, epoch, write))
+    if (private_is_fresh(shadow.regions, region, epoch, write))
         return true;
     struct access_record *record = &pages_run(address)->user;
     spin_acquire(&shadow.lock);
@@ -57,10 +57,10 @@ bool private_record(struct thread *self, site_id site, uintptr_t address, bool w
         *record =
             (struct access_record){tag_in_mode(self->tag, MODE_PRIVATE), site_offset(site),
                                    written || !write ? written : epoch, epoch, site_context(site)};
+        for (int writes = 0; writes <= write; writes++)
+            private_epochs(shadow.regions, region)[writes] = epoch;
     }
     spin_release(&shadow.lock);
-    for (int writes = 0; standing != PRIVACY_NONE && writes <= write; writes++)
-        private_cache(self)->keys[writes][region % PRIVATE_CACHE_SIZE] = region << 32 | epoch;
     return standing != PRIVACY_NONE;
 }
 
@@ -102,11 +102,11 @@ bool private_is_all_own(const struct thread *self, uintptr_t start, size_t size)
     return true;
 }
 
-void private_forget(struct thread *self, uintptr_t start, size_t size) {
+void private_forget(uintptr_t start, size_t size) {
     for (uintptr_t region = start; region < start + size; region += RUN_SIZE) {
         pages_run(region)->user = (struct access_record){0};
         pages_run(region)->has_older_data = false;
-        size_t at = (region >> SMALL_REGION_SHIFT) % PRIVATE_CACHE_SIZE;
-        private_cache(self)->keys[false][at] = private_cache(self)->keys[true][at] = 0;
+        uint32_t *epochs = private_epochs(shadow.regions, region >> SMALL_REGION_SHIFT);
+        epochs[false] = epochs[true] = 0;
     }
 }

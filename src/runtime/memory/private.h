@@ -9,20 +9,17 @@
 
 #include "runtime/memory/shadow.h"
 
-enum { PRIVATE_CACHE_SIZE = 1 << 10 };
-
-// The regions whose records have the thread's epoch, as keys: for any access, and for a write.
-struct private_cache {
-    uint64_t keys[2][PRIVATE_CACHE_SIZE];
-};
-
-HOOK_STATE(private_cache, PRIVATE_CACHE_AT, CONTEXT_CACHE_AT)
+// The epochs of a private region's latest access and latest write. They lie before the shadow's
+// table of regions, in reverse order, so that a hook finds them with what it has loaded already.
+static inline uint32_t *private_epochs(const uintptr_t *regions, uint64_t region) {
+    return (uint32_t *)(regions - 1 - region);
+}
 
 // Whether an access to a region that has no cells would add nothing to its record. The region is
 // given by its number.
-static inline bool private_is_fresh(const struct thread *self, uint64_t region, uint32_t epoch,
+static inline bool private_is_fresh(const uintptr_t *regions, uint64_t region, uint32_t epoch,
                                     bool write) {
-    return private_cache(self)->keys[write][region % PRIVATE_CACHE_SIZE] == (region << 32 | epoch);
+    return private_epochs(regions, region)[write] == epoch;
 }
 
 enum privacy {
@@ -53,7 +50,7 @@ void private_log_use(struct thread *self, uintptr_t start, uintptr_t end);
 // Whether no other thread has used these regions, and none has cells. private_forget() then makes
 // them untouched.
 bool private_is_all_own(const struct thread *self, uintptr_t start, size_t size);
-void private_forget(struct thread *self, uintptr_t start, size_t size);
+void private_forget(uintptr_t start, size_t size);
 
 // Call after the runtime has copied data into a new block.
 void private_note_copy(uintptr_t start, size_t size);

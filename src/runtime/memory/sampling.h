@@ -20,7 +20,7 @@ struct sampling_state {
     uint64_t sites_seen[NEW_IN_THREAD][SAMPLING_SLOTS / 64];
 };
 
-HOOK_STATE(sampling_state, SAMPLING_AT, PRIVATE_CACHE_AT)
+HOOK_STATE(sampling_state, SAMPLING_AT, CONTEXT_CACHE_AT)
 _Static_assert(offsetof(struct sampling_state, sites_seen) == 1 << 16, "built programs read it");
 
 bool sampling_start(void);

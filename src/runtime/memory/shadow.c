@@ -44,8 +44,10 @@ static size_t region_size(void) {
 }
 
 static bool reserve_regions(unsigned shift) {
+    size_t count = (size_t)1 << (ADDRESS_BITS - shift);
+    uintptr_t *entries = sys_reserve(2 * count * sizeof *entries, 0);
     shadow.region_shift = shift;
-    return (shadow.regions = sys_reserve(sizeof *shadow.regions << (ADDRESS_BITS - shift), 0));
+    return (shadow.regions = entries ? entries + count : NULL);
 }
 
 bool shadow_start(void) {

@@ -78,8 +78,10 @@ _Static_assert(sizeof(union cell) == 2 * WORD_SIZE, "the hooks scale addresses b
 enum { SMALL_REGION_SHIFT = 16 };
 
 struct shadow {
-    uintptr_t *regions; // for each, where the cell of address 0 would be; 0 if it has no cells
-    uintptr_t reach;    // 0 until the shadow has started
+    // For each, where the cell of address 0 would be; 0 if it has no cells. As many entries again
+    // lie before the table, for memory/private.h.
+    uintptr_t *regions;
+    uintptr_t reach; // 0 until the shadow has started
     unsigned region_shift;
     spin_lock lock;
 };
@@ -186,6 +188,14 @@ ALWAYS_INLINE bool cell_record(union cell *cell, uint16_t tag, union cell *place
     return cell_keeps_record(cell, tag, epoch, write);
 }
 
+// The same for a word that is private to the thread.
+ALWAYS_INLINE bool cell_record_private(union cell *cell, uint16_t tag, uint32_t context,
+                                       uint16_t offset, bool write) {
+    uint32_t epoch = record_epoch();
+    record_write(cell, epoch, context, offset, write);
+    return cell_keeps_record(cell, tag, epoch, write);
+}
+
 // The same for an access at a site, in the thread's current epoch.
 ALWAYS_INLINE bool cell_record_site(union cell *cell, uint16_t tag, union cell *place, site_id site,
                                     bool write) {
@@ -238,6 +248,11 @@ static inline struct access_record cell_lock(union cell *cell) {
 static inline void cell_unlock(union cell *cell, uint16_t tag) {
     CHECK(tag != CELL_LOCKED);
     atomic_store_explicit(&cell->tag, tag, memory_order_release);
+}
+
+static inline void run_unlock(const struct cell_run *run) {
+    for (size_t i = 0; i < run->count; i++)
+        cell_unlock(&run->cells[i], run->old.tag);
 }
 
 // The cell's tag, once no thread is changing it.

@@ -6,7 +6,7 @@
 
 DEFINE_THREAD_STATE(activity, sizeof(struct activity));
 
-_Atomic uint32_t held_threads;
+_Atomic uint32_t held_threads, activity_watch;
 
 static _Atomic uint32_t rings;
 static atomic_bool is_awaited;

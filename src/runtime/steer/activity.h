@@ -12,6 +12,7 @@ enum { SPIN_REPEATS = 128, MOST_WORDS_IN_A_SPIN = 16 };
 struct activity {
     uint64_t recent; // a bit for the hash of each word that it has read lately
     _Atomic uint32_t repeats, progress;
+    uint32_t watched_from;    // `progress` when the hooks last began or ceased to watch the thread
     _Atomic uint32_t wakings; // how many of its waits have ended
     atomic_bool awaits_own;   // it waits for descriptors that only this process can make ready
 };
@@ -20,6 +21,9 @@ THREAD_STATE(activity)
 
 // How many threads are held. Spinning and progress are only watched while any is.
 extern _Atomic uint32_t held_threads;
+
+// In a light run, any change to this makes the hooks of every thread watch it again.
+extern _Atomic uint32_t activity_watch;
 
 // Call after the thread has marked itself as held, waiting or ended.
 void activity_pauses(void);

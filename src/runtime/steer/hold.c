@@ -76,6 +76,7 @@ enum hold_outcome hold_thread(struct thread *self, const struct hold_request *ho
     activity_progresses(self);
     bool is_first = !held_threads++;
     self->is_held = true;
+    activity_watch++;
     if (is_first)
         bell_ring();
     else

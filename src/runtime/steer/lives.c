@@ -243,7 +243,10 @@ void lives_end(struct thread *self, const struct block *life) {
     const struct plan_end *end =
         find_watched(kind, life_context(kind, life->alloc_site, life->free_site));
     bool may_hold = end && end->holds_ender;
-    held_enders += may_hold;
+    if (may_hold) {
+        held_enders++;
+        activity_watch++;
+    }
     spin_acquire(&lock);
     if (may_hold)
         life_state(self)->ended = *life;

@@ -7,9 +7,9 @@
 #include "trace/event.h"
 
 enum site_mark {
-    SITE_PLANNED = 1, // the plan names it
-    SITE_REACHED = 2, // in a light run: this process has been there
-    SITE_SYNCHRONISES = 4,
+    SITE_SYNCHRONISES = 1,
+    SITE_REACHED = 2,    // in a light run: this process has been there
+    SITE_PLANNED = 0x80, // the plan names it
 };
 
 enum { SITE_TABLE_SIZE = 1 << 17 };

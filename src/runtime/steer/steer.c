@@ -67,7 +67,7 @@ static inline void note_access(struct thread *self, uintptr_t address, bool writ
         activity_reads(self, address);
 }
 
-_Static_assert(LIGHT_MARKS == (SITE_PLANNED | SITE_REACHED) && LIGHT_MAY_PASS == (int)SITE_REACHED,
+_Static_assert(LIGHT_MAY_PASS == (int)SITE_REACHED && (int8_t)SITE_PLANNED < 0,
                "built programs read these marks");
 
 // Must agree with steer_minds(). Only the thread's own steps change what it looks at here. With a
@@ -84,17 +84,35 @@ static void update_marks(const struct thread *self) {
     ufo_hot.light.mask = marks == site_table ? SITE_TABLE_SIZE - 1 : 0;
 }
 
-void steer_show_hooks(struct thread *self) {
-    if (!self->is_light || shadow.region_shift != SMALL_REGION_SHIFT)
+static void watch_again(struct thread *self) {
+    ufo_hot.light.watched = atomic_load_explicit(&activity_watch, RELAXED) - 1;
+    activity(self)->watched_from = activity(self)->progress;
+}
+
+// Watching makes a thread several times slower. So it ends once the thread is plainly at work,
+// until the thread's next step of another kind or the supervisor's next look.
+static void end_watch_if_working(struct thread *self) {
+    enum { WORK = 2 * MOST_WORDS_IN_A_SPIN };
+    uint32_t watch = activity_watch;
+    struct activity *own = activity(self);
+    if (held_enders || (held_threads && own->progress - own->watched_from < WORK))
         return;
-    ufo_hot.light = (struct light_view){.held = &held_threads,
-                                        .start = heap.size ? heap.start : NULL_REACH,
-                                        .size = heap.size ? heap.size : shadow.reach - NULL_REACH,
-                                        .regions = shadow.regions};
+    ufo_hot.light.watched = watch;
+    own->watched_from = own->progress;
+}
+
+void steer_show_hooks(struct thread *self) {
+    if (!self->is_light)
+        return;
+    ufo_hot.light = (struct light_view){
+        .watch = &activity_watch, .heap_start = heap.start, .heap_size = heap.size};
+    watch_again(self);
     update_marks(self);
 }
 
 inline bool steer_minds(struct thread *self, site_id site, uintptr_t address, bool write) {
+    if (self->is_light)
+        end_watch_if_working(self);
     if (!process.threaded)
         return false;
     uint8_t marks = *site_marks(site);
@@ -127,8 +145,10 @@ bool steer_before(struct thread *self, const struct next_step *step, struct bloc
         return false;
     if (self->is_light)
         sites_reach(step->site);
-    if (held_threads)
+    if (held_threads) {
         note_step(self, step);
+        watch_again(self);
+    }
     lives_arrive(self, step);
     bool is_freed = (script_is_on() && script_before(self, step, freed)) ||
                     (search_is_on() && search_before(self, step, freed));
@@ -179,6 +199,8 @@ void steer_resumes(struct thread *self) {
 }
 
 void steer_yields(struct thread *self) {
-    if (held_threads)
-        activity_repeats(self, REPEATS_IN_A_YIELD);
+    if (!held_threads)
+        return;
+    activity_repeats(self, REPEATS_IN_A_YIELD);
+    watch_again(self);
 }

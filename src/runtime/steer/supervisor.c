@@ -187,6 +187,8 @@ static void *supervise(void *unused) {
         before = now;
         bool was_about_to_wait = found == IS_ABOUT_TO_WAIT;
         found = look(&watch);
+        if (held_threads)
+            activity_watch++;
         nap = found != IS_ABOUT_TO_WAIT ? longest_nap()
               : was_about_to_wait       ? smaller(2 * nap, longest_nap())
                                         : SHORTEST_NAP;

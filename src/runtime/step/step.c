@@ -115,7 +115,8 @@ static bool record_unplanned(struct thread *self, site_id site, uintptr_t addres
     if (access_is_pending(self) || steer_minds(self, site, address, write))
         return false;
     if (!cell)
-        return private_is_fresh(self, address >> SMALL_REGION_SHIFT, record_epoch(), write);
+        return private_is_fresh(shadow.regions, address >> SMALL_REGION_SHIFT, record_epoch(),
+                                write);
     return (tag_is_private(cell_tag(cell)) || !sampling_is_new(site)) &&
            range_record_word(self, cell, address, site, write);
 }
