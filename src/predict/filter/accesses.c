@@ -2,7 +2,7 @@
 
 #include "predict/containers/word_map.h"
 
-enum { LONGEST_HOT_LIST = 6, OVERWRITES_KEPT = 1024, MOST_UPDATERS = 64 };
+enum { LONGEST_HOT_LIST = 6, FEW_GAPS = 4, OVERWRITES_KEPT = 1024, MOST_UPDATERS = 64 };
 
 static const uint32_t LAST_TOUCHED = UINT32_MAX;
 
@@ -20,7 +20,7 @@ struct filter_word {
     uint32_t writer;
     uint32_t written; // a position; 0 if never
     // Hot code has one record for each thread. The first two are kept in place, to spare the cache,
-    // the next few in the list `hot`, and the rest in a crowd.
+    // and the rest in the list `hot` or, if they are many, in a crowd.
     struct word_record near[2];
     uint32_t hot;
     uint32_t cold;  // a list with a record for every access by cold code, the latest first
@@ -110,30 +110,67 @@ static struct crowd *crowd_of(struct accesses *accesses, struct filter_word *wor
     return g_hash_table_lookup(accesses->crowds, word);
 }
 
-static struct word_record *member_of(struct crowd *crowd, uint32_t thread) {
-    const struct word_record *records = (struct word_record *)crowd->records->data;
-    unsigned at = 0;
-    SKIP_WHILE(at, crowd->records->len, records[middle].thread < thread);
-    if (at == crowd->records->len || records[at].thread != thread)
-        g_array_insert_val(crowd->records, at, ((struct word_record){.thread = thread}));
-    return &g_array_index(crowd->records, struct word_record, at);
+// The threads of a pool have consecutive numbers, and each lies at most that far from the first.
+static unsigned place_in_crowd(const GArray *all, uint32_t thread) {
+    const struct word_record *records = (struct word_record *)all->data;
+    if (!all->len || thread <= records[0].thread)
+        return 0;
+    unsigned limit = MIN(thread - records[0].thread + 1, all->len);
+    unsigned at =
+        limit > FEW_GAPS && records[limit - FEW_GAPS].thread < thread ? limit - FEW_GAPS : 0;
+    SKIP_WHILE(at, limit, records[middle].thread < thread);
+    return at;
 }
 
-static struct word_record *far_record(struct accesses *accesses, struct filter_word *word,
-                                      uint32_t thread) {
-    unsigned length = 0;
-    for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next, length++)
-        if (record_at(accesses, at)->thread == thread)
-            return record_at(accesses, at);
-    if (length < LONGEST_HOT_LIST)
-        return push_record(accesses, &word->hot, thread);
-    struct crowd *crowd = crowd_of(accesses, word);
+static struct word_record *member_of(struct crowd *crowd, uint32_t thread) {
+    GArray *all = crowd->records;
+    unsigned at = place_in_crowd(all, thread);
+    if (at == all->len || g_array_index(all, struct word_record, at).thread != thread)
+        g_array_insert_val(all, at, ((struct word_record){.thread = thread}));
+    return &g_array_index(all, struct word_record, at);
+}
+
+static struct word_record *touch_member(struct crowd *crowd, uint32_t thread) {
     struct word_record *record = member_of(crowd, thread);
     if (!record->next) {
         record->next = crowd->touched;
         crowd->touched = thread + 1;
     }
     return record;
+}
+
+static void drop_list(struct accesses *accesses, uint32_t list) {
+    for (uint32_t next; list; list = next) {
+        struct word_record *record = record_at(accesses, list);
+        next = record->next;
+        record->next = accesses->spare_records;
+        accesses->spare_records = list;
+    }
+}
+
+static void move_list_to_crowd(struct accesses *accesses, struct filter_word *word) {
+    for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next) {
+        struct word_record listed = *record_at(accesses, at);
+        struct word_record *member = touch_member(crowd_of(accesses, word), listed.thread);
+        listed.next = member->next;
+        *member = listed;
+    }
+    drop_list(accesses, word->hot);
+    word->hot = 0;
+}
+
+static struct word_record *far_record(struct accesses *accesses, struct filter_word *word,
+                                      uint32_t thread) {
+    if (!word->has_crowd) {
+        unsigned length = 0;
+        for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next, length++)
+            if (record_at(accesses, at)->thread == thread)
+                return record_at(accesses, at);
+        if (length < LONGEST_HOT_LIST)
+            return push_record(accesses, &word->hot, thread);
+        move_list_to_crowd(accesses, word);
+    }
+    return touch_member(crowd_of(accesses, word), thread);
 }
 
 // Finds or adds the thread's hot record.
@@ -333,22 +370,13 @@ void accesses_visit(struct accesses *accesses, uint64_t address, use_visitor *vi
                    &(struct drop){accesses, visit, state});
 }
 
-static void drop_list(const struct drop *drop, uint32_t list) {
-    for (uint32_t next; list; list = next) {
-        struct word_record *record = record_at(drop->accesses, list);
-        next = record->next;
-        record->next = drop->accesses->spare_records;
-        drop->accesses->spare_records = list;
-    }
-}
-
 static void drop_word(void *state, void *entry) {
     const struct drop *drop = state;
     struct filter_word *word = entry;
     if (drop->visit)
         visit_word(state, entry);
-    drop_list(drop, word->hot);
-    drop_list(drop, word->cold);
+    drop_list(drop->accesses, word->hot);
+    drop_list(drop->accesses, word->cold);
     if (word->has_crowd) {
         g_autofree struct crowd *crowd = crowd_of(drop->accesses, word);
         g_array_unref(crowd->records);

@@ -30,7 +30,7 @@ struct lock_user {
 
 struct lock_history {
     unsigned references;
-    GQueue users;      // the last to have locked comes first
+    GQueue users;      // once there are many, the last to have locked comes first
     GHashTable *index; // thread -> user; NULL while there are few
 };
 
@@ -268,11 +268,13 @@ static void index_users(struct lock_history *history) {
                             GUINT_TO_POINTER(((struct lock_user *)at->data)->thread), at->data);
 }
 
-// Finds or adds the thread's entry, and puts it first.
+// Finds or adds the thread's entry, and puts it first unless all users are scanned anyway.
 static struct lock_user *promote_user(struct lock_history *history, uint32_t thread) {
     if (!history->index && history->users.length == FEWEST_INDEXED)
         index_users(history);
     struct lock_user *user = find_user(history, thread);
+    if (user && history->users.length <= USERS_SCANNED)
+        return user;
     if (user) {
         g_queue_unlink(&history->users, &user->link);
     } else {
