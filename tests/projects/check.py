@@ -85,16 +85,18 @@ def check(folder: Path, name: str, command: str) -> bool:
 
 def finds(folder: Path, mistake: Mistake) -> bool:
     command = PROJECTS[folder.name].checks[mistake.check]
-    _, report, summary = run_under_ufo(folder, "mistake", command, SEARCH)
+    name = f"mistake-{mistake.check}"
+    _, report, summary = run_under_ufo(folder, name, command, SEARCH)
     statuses = [
         use["status"]
         for finding in (report["findings"] if report else [])
+        if finding["kind"] == mistake.kind
         for use in finding["uses"]
         if any(mistake.function in (frame.get("function") or "") for frame in use["stack"])
     ]
     summary += f", {statuses[0]}" if statuses else ""
-    faults = "" if statuses else f"no finding in {mistake.function}"
-    return conclude(folder, "mistake", summary, faults)
+    faults = "" if statuses else f"no {mistake.kind} in {mistake.function}"
+    return conclude(folder, name, summary, faults)
 
 
 def check_mistake(folder: Path, mistake: Mistake, jobs: int) -> bool:
@@ -131,8 +133,7 @@ def main() -> int:
             parser.error(f"{folder} has not been built; leave out --no-build")
         if options.no_build or build(folder, options.jobs):
             results += [check(folder, *item) for item in PROJECTS[name].checks.items()]
-            if mistake := PROJECTS[name].mistake:
-                results.append(check_mistake(folder, mistake, options.jobs))
+            results += [check_mistake(folder, one, options.jobs) for one in PROJECTS[name].mistakes]
         else:
             results.append(False)
     return 0 if all(results) else 1

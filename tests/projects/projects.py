@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Sequence
 
 HERE = Path(__file__).resolve().parent
 
@@ -13,7 +14,7 @@ LIBUV_TESTS = """async async_null_cb async_ref barrier_1 barrier_2 barrier_3 bar
     thread_rwlock thread_rwlock_trylock thread_stack_size thread_stack_size_explicit
     threadpool_cancel_random threadpool_cancel_single threadpool_cancel_work
     threadpool_queue_work_einval threadpool_queue_work_simple""".split()
-
+LIBUV_HANDS_BACK = "uv_async_send(&w->loop->wq_async);\n    uv_mutex_unlock(&w->loop->wq_mutex);"
 
 ABSEIL_TESTS = "barrier blocking_counter lifetime mutex notification".split()
 # Left out: tests that take a lock up to 20 million times, and those that time their own waits.
@@ -37,6 +38,7 @@ class Mistake:
     edits: dict[str, str]  # each replaces a text that the file has once
     check: str
     function: str  # on the stack of the use
+    kind: str = "use-after-free"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Project:
     build: str
     checks: dict[str, str]
     compile: str = ""  # follows `build`, and again each change to the source
-    mistake: Mistake | None = None
+    mistakes: Sequence[Mistake] = ()
 
 
 PROJECTS = {
@@ -60,9 +62,38 @@ PROJECTS = {
         },
     ),
     "libuv1": Project(
-        """cmake "$SOURCE" -DCMAKE_BUILD_TYPE=RelWithDebInfo -DLIBUV_BUILD_BENCH=OFF
-        make -j "$JOBS" uv_run_tests""",
-        {"tests": f"for name in {' '.join(LIBUV_TESTS)}; do ./uv_run_tests $name; done"},
+        """cp -a "$SOURCE" source
+        cmake source -DCMAKE_BUILD_TYPE=RelWithDebInfo -DLIBUV_BUILD_BENCH=OFF""",
+        {
+            "tests": f"for name in {' '.join(LIBUV_TESTS)}; do ./uv_run_tests $name; done",
+            "random": "./uv_run_tests random_async",
+            "cancel": "./uv_run_tests threadpool_cancel_work",
+        },
+        'make -j "$JOBS" uv_run_tests',
+        [
+            # A worker looks at a request after it has handed it back. This one lies on a stack.
+            Mistake(
+                "source/src/threadpool.c",
+                {LIBUV_HANDS_BACK: LIBUV_HANDS_BACK + " if (w->loop == NULL) abort();"},
+                "random",
+                "worker",
+                "use-after-return",
+            ),
+            # It wakes the loop in a critical section of its own, when the loop may have closed.
+            Mistake(
+                "source/src/threadpool.c",
+                {
+                    LIBUV_HANDS_BACK: """uv_loop_t* loop = w->loop;
+                    uv_mutex_unlock(&loop->wq_mutex);
+                    uv_mutex_lock(&loop->wq_mutex);
+                    uv_async_send(&loop->wq_async);
+                    uv_mutex_unlock(&loop->wq_mutex);"""
+                },
+                "cancel",
+                "worker",
+                "use-after-destroy",
+            ),
+        ],
     ),
     "dav1d": Project(
         """meson setup . "$SOURCE" && ninja -j "$JOBS"
@@ -84,17 +115,19 @@ PROJECTS = {
             -DABSL_USE_EXTERNAL_GOOGLETEST=ON -DABSL_FIND_GOOGLETEST=ON""",
         {name: f"bin/absl_{name}_test {ABSEIL_FILTER}" for name in ABSEIL_TESTS},
         'ninja -j "$JOBS" ' + " ".join(f"absl_{name}_test" for name in ABSEIL_TESTS),
-        # A thread checks the barrier's count after the unlock, when the last one may delete it.
-        Mistake(
-            "source/absl/synchronization/barrier.cc",
-            {
-                "MutexLock l(&this->lock_);": "lock_.Lock();",
-                "this->num_to_exit_--;": "bool is_last = --num_to_exit_ == 0; lock_.Unlock();",
-                "return this->num_to_exit_ == 0;": "return is_last;",
-            },
-            "barrier",
-            "Barrier::Block",
-        ),
+        [
+            # A thread checks the barrier's count after the unlock, when the last one may delete it.
+            Mistake(
+                "source/absl/synchronization/barrier.cc",
+                {
+                    "MutexLock l(&this->lock_);": "lock_.Lock();",
+                    "this->num_to_exit_--;": "bool is_last = --num_to_exit_ == 0; lock_.Unlock();",
+                    "return this->num_to_exit_ == 0;": "return is_last;",
+                },
+                "barrier",
+                "Barrier::Block",
+            ),
+        ],
     ),
     "glib2.0": Project(
         """cp -a "$SOURCE" source
@@ -102,17 +135,19 @@ PROJECTS = {
             -Dxattr=false -Doptimization=1""",
         {Path(test).name: test for test in GLIB_TESTS},
         'ninja -j "$JOBS" ' + " ".join(GLIB_TESTS),
-        # g_weak_ref_get takes its reference after the unlock.
-        Mistake(
-            "source/gobject/gobject.c",
-            {
-                "= weak_ref->priv.p;\n\n  if (object_or_null": "= weak_ref->priv.p;\n"
-                "  g_rw_lock_reader_unlock (&weak_locations_lock);\n  if (object_or_null",
-                "g_rw_lock_reader_unlock (&weak_locations_lock);\n\n  return obj": "return obj",
-            },
-            "threadtests",
-            "g_weak_ref_get",
-        ),
+        [
+            # g_weak_ref_get takes its reference after the unlock.
+            Mistake(
+                "source/gobject/gobject.c",
+                {
+                    "= weak_ref->priv.p;\n\n  if (object_or_null": "= weak_ref->priv.p;\n"
+                    "  g_rw_lock_reader_unlock (&weak_locations_lock);\n  if (object_or_null",
+                    "g_rw_lock_reader_unlock (&weak_locations_lock);\n\n  return obj": "return obj",
+                },
+                "threadtests",
+                "g_weak_ref_get",
+            ),
+        ],
     ),
     "onetbb": Project(
         """cp -a "$SOURCE" source
@@ -120,13 +155,15 @@ PROJECTS = {
             -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON -DTBB_OUTPUT_DIR_BASE=out""",
         {name: f"out_none/{name}" for name in ONETBB_TESTS},
         'ninja -j "$JOBS" ' + " ".join(ONETBB_TESTS),
-        # A worker reads the arena after it has given up its reference.
-        Mistake(
-            "source/src/tbb/arena.cpp",
-            {"__TBB_ASSERT(tls.my_arena == this,": "__TBB_ASSERT_RELEASE(my_num_slots > 0,"},
-            "conformance_task_arena",
-            "arena::process",
-        ),
+        [
+            # A worker reads the arena after it has given up its reference.
+            Mistake(
+                "source/src/tbb/arena.cpp",
+                {"__TBB_ASSERT(tls.my_arena == this,": "__TBB_ASSERT_RELEASE(my_num_slots > 0,"},
+                "conformance_task_arena",
+                "arena::process",
+            ),
+        ],
     ),
     "redis": Project(
         """cp -a "$SOURCE"/. .""",
@@ -135,12 +172,14 @@ PROJECTS = {
             "stream": f"{REDIS_CLIENT} unit/lazyfree --only '/all types of metadata'",
         },
         'make -j "$JOBS" -C src MALLOC=libc OPTIMIZATION=-O1 USE_SYSTEMD=no redis-server redis-cli',
-        # An object is looked at after it has gone to the thread that frees it.
-        Mistake(
-            "src/lazyfree.c",
-            {"FreeObject,1,obj);": "FreeObject,1,obj); serverAssert(obj->refcount == 1);"},
-            "stream",
-            "freeObjAsync",
-        ),
+        [
+            # An object is looked at after it has gone to the thread that frees it.
+            Mistake(
+                "src/lazyfree.c",
+                {"FreeObject,1,obj);": "FreeObject,1,obj); serverAssert(obj->refcount == 1);"},
+                "stream",
+                "freeObjAsync",
+            ),
+        ],
     ),
 }
