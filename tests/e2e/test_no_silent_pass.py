@@ -48,6 +48,8 @@ class CutShortTest(FindingsTest):
     def test_the_last_line_names_the_limit_that_left_a_prediction_untried(self):
         self.check("--max-reruns=0", self.program)
         self.assertIn("--max-reruns left 1 prediction", self.last.stderr.splitlines()[-1])
+        self.check("--budget=0.5", self.program, "safe")
+        self.assertIn("the budget left 1", self.last.stderr.splitlines()[-1])
 
     def test_the_last_line_names_the_limit_that_ended_a_hold(self):
         self.check("--max-delay=0.1", self.program, "safe")
