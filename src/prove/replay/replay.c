@@ -175,8 +175,7 @@ static struct launch launch_for(const struct trace *trace, const struct prove_op
     return launch;
 }
 
-// Returns whether there is another plan to try. A search's plan leaves much to chance, so it is
-// worth trying again as it is.
+// Returns whether there is another try to make, and leaves its plan in *plan.
 static bool revise(struct plan *plan, const struct plan *stored, enum replay_result result,
                    unsigned tries, double seconds) {
     bool is_quick = seconds < SECONDS_FOR_MORE_TRIES;
@@ -216,7 +215,6 @@ static enum replay_result try_plans(const struct replayer *replayer,
     g_autofree char *input = g_canonicalize_filename(relative, NULL);
     struct plan plan = replayer->file->plan;
     enum replay_result result;
-    const struct plan stored = plan;
     unsigned tries = 0;
     g_autoptr(GTimer) timer = g_timer_new();
     do {
@@ -233,7 +231,7 @@ static enum replay_result try_plans(const struct replayer *replayer,
         if (replayer->in_debugger)
             return debug(trace, replayer->process, &launch, replayer->file, error);
         result = run_once(&launch, &plan, replayer->file, options->verbose, error);
-    } while (revise(&plan, &stored, result, ++tries, g_timer_elapsed(timer, NULL)));
+    } while (revise(&plan, &replayer->file->plan, result, ++tries, g_timer_elapsed(timer, NULL)));
     return result;
 }
 
