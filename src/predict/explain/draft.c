@@ -104,18 +104,34 @@ static void add_stops(struct plan_draft *draft, const struct model *model, const
     }
 }
 
+static uint32_t later_point(const struct model *model, uint32_t thread, uint32_t known,
+                            uint32_t node) {
+    const struct node *step = &model->nodes[node];
+    return step->thread == thread && step->is_point && (known == NONE || node > known) ? node
+                                                                                       : known;
+}
+
+// The thread's last store that another thread reads in the schedule; NONE if there is none. The
+// reduction has turned some such reads into plain order.
+static uint32_t last_store_read(const struct model *model, const GArray *schedule,
+                                const GArray *conflicts, uint32_t thread) {
+    uint32_t store = NONE;
+    FOR_EACH_IN (const struct conflict, conflict, conflicts)
+        if (conflict->is_reads_from)
+            store = later_point(model, thread, store, conflict->first);
+    FOR_EACH_IN (const uint32_t, node, schedule)
+        FOR_EACH_OP (op, model, *node)
+            if (op->kind == OP_AFTER)
+                store = later_point(model, thread, store, op->other);
+    return store;
+}
+
 // The user's step that arms the trap: its last synchronisation before the use, because the number
 // of logged accesses varies more from run to run. If another thread reads a later store of the
 // user's, it is that store, so that the trap cannot hold it back.
-static uint32_t last_synchronisation(const struct model *model, const GArray *conflicts,
-                                     uint32_t node) {
-    uint32_t store = NONE;
-    FOR_EACH_IN (const struct conflict, conflict, conflicts) {
-        const struct node *first = &model->nodes[conflict->first];
-        if (conflict->is_reads_from && first->thread == model->nodes[node].thread &&
-            first->is_point && (store == NONE || conflict->first > store))
-            store = conflict->first;
-    }
+static uint32_t last_synchronisation(const struct model *model, const GArray *schedule,
+                                     const GArray *conflicts, uint32_t node) {
+    uint32_t store = last_store_read(model, schedule, conflicts, model->nodes[node].thread);
     do
         node = model->nodes[node].previous;
     while (node != NONE && node != store &&
@@ -145,12 +161,12 @@ struct plan_draft *draft_for_schedule(const struct model *model,
     draft->reversals = draft->order_count;
     add_latest(draft, model, conflicts, false, MAX_KEPT_ORDERS);
     add_stops(draft, model, schedule, prediction->use.thread);
-    draft->trap =
-        (struct draft_trap){.alloc = prediction->alloc.site,
-                            .use = prediction->use.site,
-                            .free = prediction->free.site,
-                            .lock = deferred_lock(model, conflicts, use),
-                            .user = prediction->use.thread + 1,
-                            .armed = point_of(model, last_synchronisation(model, conflicts, use))};
+    draft->trap = (struct draft_trap){
+        .alloc = prediction->alloc.site,
+        .use = prediction->use.site,
+        .free = prediction->free.site,
+        .lock = deferred_lock(model, conflicts, use),
+        .user = prediction->use.thread + 1,
+        .armed = point_of(model, last_synchronisation(model, schedule, conflicts, use))};
     return draft;
 }
