@@ -1,6 +1,8 @@
 """Other distributions, imitated; build tools; and libraries that hide something from ufo."""
 
+import os
 import re
+from unittest import mock
 
 from demo import DemoTest
 from harness import PROGRAMS, TESTS, UfoTest
@@ -58,7 +60,9 @@ class GObjectTest(DemoTest):
         )
 
     def test_frees_are_seen_and_the_user_is_told_how(self):
-        self.check("--", self.build_gobject(), status=66)
+        with mock.patch.dict(os.environ):
+            os.environ.pop("G_SLICE", None)
+            self.check("--", self.build_gobject(), status=66)
         self.assertEqual("ran with G_SLICE=always-malloc" in self.last.stderr, self.has_slices())
 
     def test_the_users_own_setting_stays_and_gets_a_warning(self):
