@@ -14,7 +14,7 @@ LIBUV_TESTS = """async async_null_cb async_ref barrier_1 barrier_2 barrier_3 bar
     thread_rwlock thread_rwlock_trylock thread_stack_size thread_stack_size_explicit
     threadpool_cancel_random threadpool_cancel_single threadpool_cancel_work
     threadpool_queue_work_einval threadpool_queue_work_simple""".split()
-LIBUV_HANDS_BACK = "uv_async_send(&w->loop->wq_async);\n    uv_mutex_unlock(&w->loop->wq_mutex);"
+LIBUV_WAKES_LOOP = "uv_async_send(&w->loop->wq_async);\n    uv_mutex_unlock(&w->loop->wq_mutex);"
 
 ABSEIL_TESTS = "barrier blocking_counter lifetime mutex notification".split()
 # Left out: tests that take a lock up to 20 million times, and those that time their own waits.
@@ -66,16 +66,16 @@ PROJECTS = {
         cmake source -DCMAKE_BUILD_TYPE=RelWithDebInfo -DLIBUV_BUILD_BENCH=OFF""",
         {
             "tests": f"for name in {' '.join(LIBUV_TESTS)}; do ./uv_run_tests $name; done",
-            "random": "./uv_run_tests random_async",
+            "queue": "./uv_run_tests threadpool_queue_work_simple",
             "cancel": "./uv_run_tests threadpool_cancel_work",
         },
         'make -j "$JOBS" uv_run_tests',
         [
-            # A worker looks at a request after it has handed it back. This one lies on a stack.
+            # A new worker looks at its creator's semaphore, which lies on a stack, after the post.
             Mistake(
                 "source/src/threadpool.c",
-                {LIBUV_HANDS_BACK: LIBUV_HANDS_BACK + " if (w->loop == NULL) abort();"},
-                "random",
+                {"(uv_sem_t*) arg);": "(uv_sem_t*) arg); sem_getvalue(arg, &is_slow_work);"},
+                "queue",
                 "worker",
                 "use-after-return",
             ),
@@ -83,7 +83,7 @@ PROJECTS = {
             Mistake(
                 "source/src/threadpool.c",
                 {
-                    LIBUV_HANDS_BACK: """uv_loop_t* loop = w->loop;
+                    LIBUV_WAKES_LOOP: """uv_loop_t* loop = w->loop;
                     uv_mutex_unlock(&loop->wq_mutex);
                     uv_mutex_lock(&loop->wq_mutex);
                     uv_async_send(&loop->wq_async);
