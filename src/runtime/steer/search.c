@@ -277,11 +277,24 @@ static enum hold_rank random_policy_at(struct thread *self, const struct next_st
                : RANKS;
 }
 
+static void begin_region(struct search_state *state, site_id site, bool has_unlocked) {
+    state->previous = site;
+    state->region++;
+    state->has_unlocked = has_unlocked;
+}
+
+bool search_passes_atomic(struct thread *self, site_id site) {
+    if (search->change_odds || !(*site_marks(site) & SITE_SYNCHRONISES) ||
+        (search->site_odds && (beats_odds(scramble(site, 0), search->site_odds) ||
+                               beats_odds(scramble(site, 1), search->site_odds))))
+        return false;
+    begin_region(search_state(self), site, false);
+    return true;
+}
+
 static void pass_synchronisation(struct thread *self, const struct next_step *step) {
     struct search_state *state = search_state(self);
-    state->previous = step->site;
-    state->region++;
-    state->has_unlocked = step->kind == EVENT_UNLOCK;
+    begin_region(state, step->site, step->kind == EVENT_UNLOCK);
     if (!(*site_marks(step->site) & SITE_SYNCHRONISES)) {
         *site_marks(step->site) |= SITE_SYNCHRONISES;
         buffer_count(COUNTER_SYNC_SITES);

@@ -27,6 +27,8 @@ void search_start(void);
 
 // As steer_before().
 bool search_before(struct thread *self, const struct next_step *step, struct block *freed);
+// As steer_passes_atomic(), for a site that no rule names.
+bool search_passes_atomic(struct thread *self, site_id site);
 // As steer_freed().
 bool search_freed(struct thread *self, const struct block *block);
 

@@ -6,6 +6,7 @@
 #include "runtime/heap/reusable.h"
 #include "runtime/memory/access.h"
 #include "runtime/steer/activity.h"
+#include "runtime/steer/light.h"
 #include "runtime/steer/lives.h"
 #include "runtime/steer/script.h"
 #include "runtime/steer/search.h"
@@ -130,6 +131,12 @@ inline bool steer_minds(struct thread *self, site_id site, uintptr_t address, bo
     if (atomic_load_explicit(&held_threads, RELAXED))
         note_access(self, address, write);
     return false;
+}
+
+inline bool steer_passes_atomic(struct thread *self, site_id site, uintptr_t address) {
+    return !atomic_load_explicit(&held_threads, RELAXED) &&
+           light_lets_pass(site_context(site) + site_offset(site), shadow_peek(address), address) &&
+           search_passes_atomic(self, site);
 }
 
 // An atomic operation that finds another value each time is getting somewhere.

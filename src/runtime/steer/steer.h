@@ -17,6 +17,10 @@ bool steer_before(struct thread *self, const struct next_step *step, struct bloc
 // which may then skip both. It needs no thread_enter().
 bool steer_minds(struct thread *self, site_id site, uintptr_t address, bool write);
 
+// In a light run, does all that an atomic operation needs if that is next to nothing, and says
+// whether it has. It needs no thread_enter().
+bool steer_passes_atomic(struct thread *self, site_id site, uintptr_t address);
+
 // Tells the hooks of a light run which accesses they may let pass. Call it when the thread starts.
 void steer_show_hooks(struct thread *self);
 

@@ -31,18 +31,18 @@ void step_yields(struct thread *self) {
 }
 
 // Stage 2. This is the one place at which a thread can be held.
-static void ask_steering(struct thread *self, struct next_step step) {
+static void ask_steering(struct thread *self, const struct next_step *step) {
     struct block freed;
-    if (steer_before(self, &step, &freed))
-        fault_report_on(self, life_fault(life_kind_of(freed.life)), step.site, step.address, 1,
-                        step.kind == EVENT_WRITE, &freed);
+    if (steer_before(self, step, &freed))
+        fault_report_on(self, life_fault(life_kind_of(freed.life)), step->site, step->address, 1,
+                        step->kind == EVENT_WRITE, &freed);
 }
 
 inline void step_begin(struct thread *self, enum event_kind kind, site_id site, uintptr_t address) {
     step_flush(self);
     loans_note_use(self, address, 1);
     if (UNLIKELY(self->steered))
-        ask_steering(self, (struct next_step){kind, site, .address = address});
+        ask_steering(self, &(struct next_step){kind, site, .address = address});
 }
 
 static bool require_live(struct thread *self, enum memory_state state, site_id site,
@@ -67,8 +67,8 @@ ALWAYS_INLINE void perform(struct thread *self, struct memory_access *access, ui
     if (UNLIKELY(self->steered)) {
         steer_after(self, true);
         access_flush(self, !access->writes);
-        ask_steering(self, (struct next_step){access->writes ? EVENT_WRITE : EVENT_READ,
-                                              access->site, .address = access->address});
+        ask_steering(self, &(struct next_step){access->writes ? EVENT_WRITE : EVENT_READ,
+                                               access->site, .address = access->address});
         if (self->is_light) {
             // Cells that are made here would send the hooks to the runtime from then on.
             if (access->size && would_fault(access->address))
@@ -152,16 +152,17 @@ union cell *step_sync(struct thread *self, enum event_kind kind, site_id site, u
 
 void step_begin_atomic(struct atomic_operation *operation, const struct call *call,
                        const volatile void *address, size_t size, bool reads, bool may_write) {
-    struct thread *self = operation->self = call_enter(call);
-    if (!self)
-        return;
     uintptr_t start = (uintptr_t)address, room = WORD_SIZE - start % WORD_SIZE;
     site_id site = call->site ? call->site : context_site(call->code);
+    bool passes = ufo_hot.light.marks && call->self && steer_passes_atomic(call->self, site, start);
+    struct thread *self = operation->self = passes ? NULL : call_enter(call);
+    if (!self)
+        return;
     step_flush(self);
     loans_note_use(self, start, size);
     if (UNLIKELY(self->steered))
-        ask_steering(self, (struct next_step){reads ? EVENT_READ : EVENT_WRITE, site, start,
-                                              .is_atomic = true});
+        ask_steering(self, &(struct next_step){reads ? EVENT_READ : EVENT_WRITE, site, start,
+                                               .is_atomic = true});
     if (!step_check(self, site, start, size, may_write) || self->is_light ||
         self->inside.lock_calls) {
         step_leave(self);
@@ -213,7 +214,7 @@ void step_allocate(struct thread *self, enum block_kind kind, site_id site, uint
     struct block block = {start, size, site, .alloc_thread = self ? self->id : 0, .kind = kind};
     bool is_steered = self && self->steered;
     if (is_steered && kind == BLOCK_POOL_CHUNK)
-        ask_steering(self, (struct next_step){EVENT_REUSE, site, start, .size = size});
+        ask_steering(self, &(struct next_step){EVENT_REUSE, site, start, .size = size});
     steer_allocated(&block);
     if (reusable_begin(self, &block, code) && is_steered)
         steer_after(self, true);
