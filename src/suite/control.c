@@ -74,7 +74,8 @@ static struct run *make_run(struct test *test, const struct plan *plan) {
     double allowed = options->duration;
     double spare = test->start->has_connected ? SPARE_SECONDS_IF_CONNECTED : SPARE_SECONDS;
     options->duration = MIN(allowed ?: G_MAXDOUBLE, SLOWDOWN * options->first.seconds + spare);
-    struct rerun_request request = {plan, .purpose = "to see whether it can run alone"};
+    struct rerun_request request = {plan, "to see whether it can run alone",
+                                    .outlasts_budget = test->faulted};
     struct run *run = reruns_make(test->controls, request, NULL);
     options->duration = allowed;
     return run;
@@ -94,9 +95,12 @@ static struct run *run_until_alike(struct test *test, struct plan plan) {
             return run;
         bool has_hung = run->result.timed_out;
         bool has_skipped = run_counter(run, COUNTER_SKIPS) && !(run_flags(run) & PROCESS_FAULTED);
-        if (run->result.interrupted || suite_seconds_left(test->suite) <= 0)
+        if (!test->faulted && run_flags(run) & PROCESS_FAULTED)
+            test->faulted = run;
+        if (run->result.interrupted || (suite_seconds_left(test->suite) <= 0 && !test->faulted))
             test->obstacle = NULL;
-        reruns_discard(test->controls, run);
+        if (run != test->faulted)
+            reruns_discard(test->controls, run);
         if (!test->obstacle || (has_hung && !has_skipped))
             break;
         // A light run is faster than the first was, which alone may bring a real bug about.

@@ -1,5 +1,6 @@
 #include "suite/opening.h"
 
+#include "prove/findings/triage.h"
 #include "prove/prove.h"
 #include "prove/search/search.h"
 #include "suite/control.h"
@@ -161,7 +162,7 @@ bool opening_analyse(struct test *test, GError **error) {
         return true;
     test->ranking = ranking_new(test);
     test->stage = STAGE_ANALYSED;
-    return true;
+    return !test->faulted || opening_control(test, error);
 }
 
 void opening_file(struct test *test) {
@@ -173,15 +174,16 @@ void opening_file(struct test *test) {
     test->stage = STAGE_DONE;
 }
 
-void opening_control(struct test *test) {
+bool opening_control(struct test *test, GError **error) {
     bool needs_control = !test_runs_command(test) && test->kind != TEST_CASE;
     struct run *control = needs_control ? control_run(test) : NULL;
     if (needs_control && !control)
-        return;
+        return true;
     opening_file(test);
     test->searcher = searcher_new(test->campaign, control);
     if (control)
         reruns_discard(test->controls, control);
     ranking_update(test->ranking);
     test->stage = STAGE_CONFIRMING;
+    return !test->faulted || triage_run(test->campaign->triage, test->faulted, error);
 }

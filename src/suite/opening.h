@@ -13,7 +13,7 @@ bool opening_observe(struct suite *suite, GError **error);
 bool opening_analyse(struct test *test, GError **error);
 
 // For an analysed test. It has a campaign afterwards, unless it has an obstacle or the time is up.
-void opening_control(struct test *test);
+bool opening_control(struct test *test, GError **error);
 
 // Gives an analysed test a campaign that only files what the analysis has, and makes no run.
 void opening_file(struct test *test);

@@ -50,6 +50,7 @@ struct test {
     GPtrArray *own_analyses; // those of them that it has made
     struct run unanalysed;
     struct reruns *controls;
+    struct run *faulted; // the first of those that had a new fault, or NULL
     struct campaign *campaign;
     struct searcher *searcher;
     struct ranking *ranking;

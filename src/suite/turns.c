@@ -172,10 +172,8 @@ static bool confirm(struct test *test, GError **error) {
 static bool take_turn(struct test *test, GError **error) {
     if (test->stage == STAGE_NEW)
         return opening_analyse(test, error);
-    if (test->stage == STAGE_ANALYSED) {
-        opening_control(test);
-        return true;
-    }
+    if (test->stage == STAGE_ANALYSED)
+        return opening_control(test, error);
     corpus_add(test->suite->corpus, ranking_name_of(test));
     // While there are predictions too, they get every other run.
     if (recall_is_due(test) && (test->stage == STAGE_SEARCHING || test->turns++ % 2 == 0))

@@ -53,6 +53,12 @@ class AloneTest(SuiteTest):
         self.assertEqual(report["tests"][0]["searched"], "with the whole command")
         self.assertEqual(self.lines("pid.log"), self.lines("pids")[:1])
 
+    def test_a_fault_in_one_control_run_is_not_forgotten(self):
+        self.build("suites/faults_once.c", output="once")
+        (finding,) = self.drive("./once; true", "--budget", "2")["findings"]
+        self.assertEqual(finding["kind"], "use-after-free")
+        self.assertEqual(self.failures(), {"once": True})
+
     def test_an_open_pipe_cannot_be_given_again(self):
         self.assert_falls_back("mkfifo pipe; ./t buggy bug 5<>pipe", "inherited a pipe")
 
