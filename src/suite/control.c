@@ -32,11 +32,11 @@ static bool has_reached_its_sites(const struct process *first, const struct proc
     return count >= LEAST_SHARE_OF_SITES * process_sites(first)->len;
 }
 
-// A case that passes may have been in a program that failed.
+// A case that passes may have been in a program that failed, and a crash may not come every time.
 static bool has_ended_alike(const struct test *test, const struct run *run) {
     int before = test->start->exit_status, now = run->result.status;
     return run->result.stopped_early || now == before || (before < 0 && now > 128) ||
-           (test->kind == TEST_CASE && now == 0);
+           ((test->kind == TEST_CASE || before < 0) && now == 0);
 }
 
 // NULL if there is none.

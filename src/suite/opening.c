@@ -179,6 +179,11 @@ bool opening_control(struct test *test, GError **error) {
     struct run *control = needs_control ? control_run(test) : NULL;
     if (needs_control && !control)
         return true;
+    // A first run that crashed does not say how, or when, the test ought to end.
+    if (control && test->options.first.status < 0 && !control->result.stopped_early) {
+        test->options.first.status = control->result.status;
+        test->options.first.seconds = MAX(test->options.first.seconds, control->result.seconds);
+    }
     opening_file(test);
     test->searcher = searcher_new(test->campaign, control);
     if (control)

@@ -59,6 +59,12 @@ class AloneTest(SuiteTest):
         self.assertEqual(finding["kind"], "use-after-free")
         self.assertEqual(self.failures(), {"once": True})
 
+    def test_a_test_that_crashed_only_once_runs_alone(self):
+        self.build("suites/faults_once.c", output="once")
+        self.drive("./once crash; true", "--explore", "5", status=0)
+        self.assertIn("searched 1 test: 1 alone", self.last.stderr)
+        self.assertNotIn("the command failed in", self.last.stderr)
+
     def test_an_open_pipe_cannot_be_given_again(self):
         self.assert_falls_back("mkfifo pipe; ./t buggy bug 5<>pipe", "inherited a pipe")
 
