@@ -17,7 +17,6 @@ enum {
     USUAL_SCOPE = 1 << 20,
     WIDEST_SCOPE = 1 << 23,
     MAX_SCOPES = 32,
-    LOOK_AHEAD = 16,              // in events
     EVENTS_IN_A_MICROSECOND = 25, // about how fast a trace is read
 };
 
@@ -64,13 +63,11 @@ static void survey(void *state, const struct event *events, size_t count) {
     if ((job->filter || job->origins) && is_cut_off(job))
         stop_filtering(job);
     for (const struct event *event = events; event < events + count; event++) {
-        if (job->filter && events + count - event > LOOK_AHEAD)
-            filter_prefetch(job->filter, event + LOOK_AHEAD);
         facts_add(&job->facts, event);
         if (job->origins)
             origins_add(job->origins, event);
         if (job->filter)
-            filter_add(job->filter, event);
+            filter_add(job->filter, event, (size_t)(events + count - event - 1));
     }
     job->events_read += count;
 }

@@ -237,7 +237,7 @@ GPtrArray *coverage_warnings(const struct report *report) {
     if (report->stats.undecided)
         ADD(warnings,
             "%" PRIu64 " of " COUNT_FORMAT " undecided, neither predicted nor ruled out; "
-            "--solver-timeout SECONDS gives the solver more time",
+            "if the solver ran out of time, --solver-timeout SECONDS gives it more",
             report->stats.undecided, COUNT(report->stats.candidates, "candidate", "candidates"));
     if (report->stats.faults_unsteered)
         ADD(warnings,

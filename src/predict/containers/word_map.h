@@ -52,6 +52,13 @@ static inline void word_map_prefetch(struct word_map *map, uint64_t address) {
     __builtin_prefetch(leaf->entries + (index + 1) * map->entry_size - 1);
 }
 
+// NULL if there is none.
+static inline void *word_map_find(struct word_map *map, uint64_t address) {
+    uint64_t number = address / LEAF_REACH, index = address / WORD_SIZE % LEAF_WORDS;
+    struct word_leaf *leaf = word_map_recent_leaf(map, number) ?: word_map_find_leaf(map, number);
+    return leaf && leaf->present >> index & 1 ? leaf->entries + index * map->entry_size : NULL;
+}
+
 // Makes the entry if need be. It stays where it is until it is removed.
 static inline void *word_map_at(struct word_map *map, uint64_t address) {
     uint64_t number = address / LEAF_REACH, index = address / WORD_SIZE % LEAF_WORDS;

@@ -1,27 +1,38 @@
 #include "predict/filter/accesses.h"
 
+#include "predict/containers/thread_table.h"
 #include "predict/containers/word_map.h"
 
-enum { LONGEST_HOT_LIST = 6, FEW_GAPS = 4, OVERWRITES_KEPT = 1024, MOST_UPDATERS = 64 };
+enum { NEAR_RECORDS = 2, LONGEST_HOT_LIST = 6, OVERWRITES_KEPT = 1024, MOST_UPDATERS = 64 };
 
 static const uint32_t LAST_TOUCHED = UINT32_MAX;
 
 // What one thread has done to a word, as positions that are 0 for never. Lists chain records by
 // their index, and 0 ends a list.
 struct word_record {
-    uint32_t next;
     uint32_t thread;
+    uint32_t next;
     uint32_t used;
     uint32_t entered;               // when it last began a section on a lock here
     uint32_t read_first, read_last; // between these, it relies on the word's current value
+};
+
+// The hot records of a word that many threads use. A write need only look at those that were
+// touched since the last write, so these form a list, chained by their threads + 1.
+struct crowd {
+    struct thread_table records;
+    uint32_t touched;
 };
 
 struct filter_word {
     uint32_t writer;
     uint32_t written; // a position; 0 if never
     // Hot code has one record for each thread. The first two are kept in place, to spare the cache,
-    // and the rest in the list `hot` or, if they are many, in a crowd.
-    struct word_record near[2];
+    // and the rest in the list `hot`. If they are many, all are in a crowd instead.
+    union {
+        struct word_record near[NEAR_RECORDS];
+        struct crowd crowd;
+    };
     uint32_t hot;
     uint32_t cold;  // a list with a record for every access by cold code, the latest first
     uint32_t value; // the low half of what an atomic store wrote
@@ -30,13 +41,6 @@ struct filter_word {
     bool is_silent; // another thread had stored the same value, so a read could take either
     bool has_crowd : 1, has_updaters : 1;
     void *slot;
-};
-
-// The hot records of a word that many threads use. A write need only look at those that were
-// touched since the last write, so these form a list, chained by their threads + 1.
-struct crowd {
-    GArray *records; // sorted by thread
-    uint32_t touched;
 };
 
 // A write, made under a lock, that replaced a value which another thread had read. In a schedule
@@ -55,7 +59,7 @@ struct accesses {
     struct word_map *words;
     GArray *records;
     uint32_t spare_records; // a list
-    GHashTable *crowds;     // word -> struct crowd
+    size_t crowds;          // how many words have one
     // word -> array of struct word_use: each thread's last write that a blind update has passed
     // without following it. The next real read follows them all.
     GHashTable *updaters;
@@ -64,19 +68,18 @@ struct accesses {
 
 struct accesses *accesses_new(struct order *order, GDestroyNotify free_slot) {
     return NEW(struct accesses, order, free_slot, word_map_new(sizeof(struct filter_word)),
-               g_array_set_size(ARRAY_OF(struct word_record), 1), 0, g_hash_table_new(NULL, NULL),
+               g_array_set_size(ARRAY_OF(struct word_record), 1), 0, 0,
                g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                g_new0(GArray *, order->thread_count));
 }
 
 void accesses_free(struct accesses *accesses) {
     accesses_drop(accesses, 0, UINT64_MAX, NULL, NULL);
-    assert(!g_hash_table_size(accesses->crowds));
+    assert(!accesses->crowds);
     for (uint32_t thread = 0; thread < accesses->order->thread_count; thread++)
         g_clear_pointer(&accesses->overwrites[thread], g_array_unref);
     word_map_free(accesses->words);
     g_array_unref(accesses->records);
-    g_hash_table_unref(accesses->crowds);
     g_hash_table_unref(accesses->updaters);
     g_free(accesses->overwrites);
     g_free(accesses);
@@ -84,6 +87,18 @@ void accesses_free(struct accesses *accesses) {
 
 void accesses_prefetch(struct accesses *accesses, uint64_t address) {
     word_map_prefetch(accesses->words, address);
+}
+
+void *accesses_prefetch_record(struct accesses *accesses, const struct event *event) {
+    const struct filter_word *word =
+        accesses->crowds ? word_map_find(accesses->words, event->address) : NULL;
+    if (!word || !word->has_crowd)
+        return NULL;
+    const struct word_record *record =
+        thread_table_guess(&word->crowd.records, sizeof *record, event->thread);
+    __builtin_prefetch(&record->thread);
+    __builtin_prefetch(&record->read_last);
+    return word->slot;
 }
 
 static struct word_record *record_at(const struct accesses *accesses, uint32_t index) {
@@ -102,32 +117,9 @@ static struct word_record *push_record(struct accesses *accesses, uint32_t *list
     return record_at(accesses, index);
 }
 
-static struct crowd *crowd_of(struct accesses *accesses, struct filter_word *word) {
-    if (!word->has_crowd)
-        g_hash_table_insert(accesses->crowds, word,
-                            NEW(struct crowd, ARRAY_OF(struct word_record), LAST_TOUCHED));
-    word->has_crowd = true;
-    return g_hash_table_lookup(accesses->crowds, word);
-}
-
-// The threads of a pool have consecutive numbers, and each lies at most that far from the first.
-static unsigned place_in_crowd(const GArray *all, uint32_t thread) {
-    const struct word_record *records = (struct word_record *)all->data;
-    if (!all->len || thread <= records[0].thread)
-        return 0;
-    unsigned limit = MIN(thread - records[0].thread + 1, all->len);
-    unsigned at =
-        limit > FEW_GAPS && records[limit - FEW_GAPS].thread < thread ? limit - FEW_GAPS : 0;
-    SKIP_WHILE(at, limit, records[middle].thread < thread);
-    return at;
-}
-
 static struct word_record *member_of(struct crowd *crowd, uint32_t thread) {
-    GArray *all = crowd->records;
-    unsigned at = place_in_crowd(all, thread);
-    if (at == all->len || g_array_index(all, struct word_record, at).thread != thread)
-        g_array_insert_val(all, at, ((struct word_record){.thread = thread}));
-    return &g_array_index(all, struct word_record, at);
+    return thread_table_find(&crowd->records, sizeof(struct word_record), thread)
+               ?: thread_table_add(&crowd->records, sizeof(struct word_record), thread);
 }
 
 static struct word_record *touch_member(struct crowd *crowd, uint32_t thread) {
@@ -148,36 +140,43 @@ static void drop_list(struct accesses *accesses, uint32_t list) {
     }
 }
 
-static void move_list_to_crowd(struct accesses *accesses, struct filter_word *word) {
-    for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next) {
-        struct word_record listed = *record_at(accesses, at);
-        struct word_record *member = touch_member(crowd_of(accesses, word), listed.thread);
-        listed.next = member->next;
-        *member = listed;
-    }
+static void add_member(struct crowd *crowd, struct word_record record) {
+    struct word_record *member = touch_member(crowd, record.thread);
+    record.next = member->next;
+    *member = record;
+}
+
+static void form_crowd(struct accesses *accesses, struct filter_word *word) {
+    struct crowd crowd = {.touched = LAST_TOUCHED};
+    for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next)
+        add_member(&crowd, *record_at(accesses, at));
+    for (int i = NEAR_RECORDS; i--;)
+        add_member(&crowd, word->near[i]);
     drop_list(accesses, word->hot);
     word->hot = 0;
+    word->crowd = crowd;
+    word->has_crowd = true;
+    accesses->crowds++;
 }
 
 static struct word_record *far_record(struct accesses *accesses, struct filter_word *word,
                                       uint32_t thread) {
-    if (!word->has_crowd) {
-        unsigned length = 0;
-        for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next, length++)
-            if (record_at(accesses, at)->thread == thread)
-                return record_at(accesses, at);
-        if (length < LONGEST_HOT_LIST)
-            return push_record(accesses, &word->hot, thread);
-        move_list_to_crowd(accesses, word);
-    }
-    return touch_member(crowd_of(accesses, word), thread);
+    unsigned length = 0;
+    for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next, length++)
+        if (record_at(accesses, at)->thread == thread)
+            return record_at(accesses, at);
+    if (length < LONGEST_HOT_LIST)
+        return push_record(accesses, &word->hot, thread);
+    form_crowd(accesses, word);
+    return touch_member(&word->crowd, thread);
 }
 
 // Finds or adds the thread's hot record.
 static inline struct word_record *hot_record(struct accesses *accesses, struct filter_word *word,
                                              uint32_t thread) {
-    for (struct word_record *near = word->near; near < word->near + G_N_ELEMENTS(word->near);
-         near++)
+    if (word->has_crowd)
+        return touch_member(&word->crowd, thread);
+    for (struct word_record *near = word->near; near < word->near + NEAR_RECORDS; near++)
         if (near->thread == thread || (!near->used && !near->entered)) {
             near->thread = thread;
             return near;
@@ -220,11 +219,11 @@ static void end_reads(struct accesses *accesses, struct filter_word *word, uint3
     bool follows =
         mask && (mask == 0xff || mask == word->mask) &&
         (is_blind || order_reach(accesses->order, writer, word->writer) >= word->written);
-    for (size_t i = 0; i < G_N_ELEMENTS(word->near); i++)
+    for (int i = 0; i < NEAR_RECORDS && !word->has_crowd; i++)
         end_read(accesses, &word->near[i], writer, position, follows);
     for (uint32_t at = word->hot; at; at = record_at(accesses, at)->next)
         end_read(accesses, record_at(accesses, at), writer, position, follows);
-    struct crowd *crowd = word->has_crowd ? crowd_of(accesses, word) : NULL;
+    struct crowd *crowd = word->has_crowd ? &word->crowd : NULL;
     while (crowd && crowd->touched != LAST_TOUCHED) {
         struct word_record *record = member_of(crowd, crowd->touched - 1);
         crowd->touched = record->next;
@@ -354,13 +353,13 @@ static void visit_uses(const struct drop *drop, const struct word_record *record
 static void visit_word(void *state, void *entry) {
     const struct drop *drop = state;
     struct filter_word *word = entry;
-    for (size_t i = 0; i < G_N_ELEMENTS(word->near); i++)
+    for (int i = 0; i < NEAR_RECORDS && !word->has_crowd; i++)
         visit_uses(drop, &word->near[i]);
     for (uint32_t at = word->hot; at; at = record_at(drop->accesses, at)->next)
         visit_uses(drop, record_at(drop->accesses, at));
     for (uint32_t at = word->cold; at; at = record_at(drop->accesses, at)->next)
         visit_uses(drop, record_at(drop->accesses, at));
-    const GArray *crowd = word->has_crowd ? crowd_of(drop->accesses, word)->records : NULL;
+    const GArray *crowd = word->has_crowd ? word->crowd.records.entries : NULL;
     FOR_EACH_IN (const struct word_record, record, crowd)
         visit_uses(drop, record);
 }
@@ -377,11 +376,9 @@ static void drop_word(void *state, void *entry) {
         visit_word(state, entry);
     drop_list(drop->accesses, word->hot);
     drop_list(drop->accesses, word->cold);
-    if (word->has_crowd) {
-        g_autofree struct crowd *crowd = crowd_of(drop->accesses, word);
-        g_array_unref(crowd->records);
-        g_hash_table_remove(drop->accesses->crowds, word);
-    }
+    if (word->has_crowd)
+        thread_table_clear(&word->crowd.records);
+    drop->accesses->crowds -= word->has_crowd;
     forget_updaters(drop->accesses, word);
     g_clear_pointer(&word->slot, drop->accesses->free_slot);
 }

@@ -15,7 +15,11 @@ struct word_use {
 struct accesses *accesses_new(struct order *order, GDestroyNotify free_slot);
 void accesses_free(struct accesses *accesses);
 
+// These fetch a word into the cache and then, if many threads use it, the record of an event's
+// thread. In that case the second returns the word's slot, and otherwise NULL.
 void accesses_prefetch(struct accesses *accesses, uint64_t address);
+void *accesses_prefetch_record(struct accesses *accesses, const struct event *event);
+
 // Takes in a READ or a WRITE.
 void accesses_add(struct accesses *accesses, const struct event *event);
 void accesses_add_summary(struct accesses *accesses, const struct event *event,

@@ -11,6 +11,10 @@
 // them with any post. Later takes keep the post that they consumed.
 enum { UNORDERED_TAKES = 64 };
 
+// Most of the filter's time would go on cache misses. So it fetches what an event will need in
+// three stages, each of which reads what the one before has fetched, this many events apart.
+enum { STAGE_DISTANCE = 6 };
+
 // A lock, condition variable or semaphore. It is kept in the slot of its word.
 struct filter_object {
     struct sync_object sync;
@@ -153,7 +157,7 @@ static void drop_range(struct filter *filter, const struct event *event) {
                   &(struct judgement){filter, .free = event});
 }
 
-void filter_add(struct filter *filter, const struct event *event) {
+static void add_event(struct filter *filter, const struct event *event) {
     uint32_t position = position_of(event->time, PHASE_STEP), other = (uint32_t)event->value;
     interpret_time(filter->interpreter, event);
     if (event->kind == EVENT_READ || event->kind == EVENT_WRITE)
@@ -186,9 +190,27 @@ void filter_add(struct filter *filter, const struct event *event) {
         give_up(filter, event->thread);
 }
 
-void filter_prefetch(struct filter *filter, const struct event *event) {
-    if (event_is_access(event))
-        accesses_prefetch(filter->accesses, event->address);
+static struct lock_history *prefetch_record(struct filter *filter, const struct event *event) {
+    const struct filter_object *object = accesses_prefetch_record(filter->accesses, event);
+    return object && event->kind == EVENT_LOCK ? object->lock : NULL;
+}
+
+static void prefetch(struct filter *filter, const struct event *event) {
+    const struct event *near = event + STAGE_DISTANCE, *middle = near + STAGE_DISTANCE,
+                       *far = middle + STAGE_DISTANCE;
+    if (event_is_access(far) || far->kind == EVENT_LOCK)
+        accesses_prefetch(filter->accesses, far->address);
+    struct lock_history *lock = prefetch_record(filter, middle);
+    if (lock)
+        lock_history_prefetch_index(lock, middle->thread);
+    if (near->kind == EVENT_LOCK && (lock = prefetch_record(filter, near)))
+        lock_history_prefetch_user(lock, near->thread);
+}
+
+void filter_add(struct filter *filter, const struct event *event, size_t following) {
+    if (following >= (size_t)3 * STAGE_DISTANCE)
+        prefetch(filter, event);
+    add_event(filter, event);
 }
 
 void filter_check_gap(struct filter *filter, const struct action *free, const struct action *reuse,

@@ -14,9 +14,8 @@ struct uncleared_free {
 };
 
 struct filter *filter_new(uint32_t threads);
-void filter_add(struct filter *filter, const struct event *event);
-// Call it a few events ahead: most of the filter's time is otherwise spent on cache misses.
-void filter_prefetch(struct filter *filter, const struct event *event);
+// `following` events may be read after this one, to fetch what they will need into the cache.
+void filter_add(struct filter *filter, const struct event *event, size_t following);
 
 // For a use of an address that was freed and then reused. If the use could run before the reuse, it
 // could meet the freed block, which becomes a suspect.

@@ -1,5 +1,7 @@
 #include "predict/order/order.h"
 
+#include "predict/containers/thread_table.h"
+
 enum {
     // The rule for locks looks at the thread that an edge comes from, and at this many of the
     // lock's latest users. It then costs the same with any number of threads.
@@ -24,14 +26,23 @@ struct past_clock {
 struct lock_user {
     uint32_t thread;
     uint32_t held; // its place among the thread's held locks + 1; 0 if it does not hold the lock
+    // Most questions are about the last section, which is copied here to spare the cache. Its times
+    // are 0 until there is one.
+    struct section last;
     GArray *sections;
     GList link;
 };
 
+struct indexed_user {
+    uint32_t thread;
+    struct lock_user *user;
+};
+
 struct lock_history {
     unsigned references;
-    GQueue users;      // once there are many, the last to have locked comes first
-    GHashTable *index; // thread -> user; NULL while there are few
+    GQueue users;                // once there are many, the last to have locked comes first
+    struct thread_table index;   // of struct indexed_user; empty while there are few
+    struct lock_user *recent[2]; // the last two to have locked, or NULL
 };
 
 struct order *order_new(uint32_t threads, bool forgets) {
@@ -133,26 +144,26 @@ static void follow(struct order *order, uint32_t thread, uint32_t position, uint
                          clock_at(order, other, earlier), other, earlier));
 }
 
-static const struct section *section_before(const struct lock_user *user, uint32_t position) {
-    return latest_by(user->sections, sizeof(struct section), position);
-}
-
 static const struct section *section_at(const struct lock_user *user, uint32_t position) {
-    const struct section *section = section_before(user, position);
+    const struct section *section = position >= user->last.lock
+                                        ? &user->last
+                                        : latest_by(user->sections, sizeof *section, position);
     return section && position < section->unlock ? section : NULL;
 }
 
 static struct lock_user *find_user(const struct lock_history *history, uint32_t thread) {
-    if (history->index)
-        return g_hash_table_lookup(history->index, GUINT_TO_POINTER(thread));
+    for (size_t i = 0; i < G_N_ELEMENTS(history->recent); i++)
+        if (history->recent[i] && history->recent[i]->thread == thread)
+            return history->recent[i];
+    if (history->index.count) {
+        const struct indexed_user *entry =
+            thread_table_find(&history->index, sizeof *entry, thread);
+        return entry ? entry->user : NULL;
+    }
     for (const GList *at = history->users.head; at; at = at->next)
         if (((struct lock_user *)at->data)->thread == thread)
             return at->data;
     return NULL;
-}
-
-static const struct section *last_section(const struct lock_user *user) {
-    return section_before(user, UINT32_MAX);
 }
 
 // Applies the rule for locks to one held lock and one of its users. Says whether that added an
@@ -240,8 +251,9 @@ struct lock_history *lock_history_retain(struct lock_history *history) {
 
 static void drop_oldest_user(struct lock_history *history) {
     struct lock_user *user = g_queue_pop_tail_link(&history->users)->data;
-    if (history->index)
-        g_hash_table_remove(history->index, GUINT_TO_POINTER(user->thread));
+    history->recent[0] = history->recent[1] = NULL;
+    if (history->index.count)
+        thread_table_remove(&history->index, sizeof(struct indexed_user), user->thread);
     g_clear_pointer(&user->sections, g_array_unref);
     g_free(user);
 }
@@ -249,7 +261,7 @@ static void drop_oldest_user(struct lock_history *history) {
 void lock_history_release(struct lock_history *history) {
     if (!history || --history->references)
         return;
-    g_clear_pointer(&history->index, g_hash_table_unref);
+    thread_table_clear(&history->index);
     while (history->users.length)
         drop_oldest_user(history);
     g_free(history);
@@ -261,17 +273,32 @@ const struct section *lock_history_find(const struct lock_history *history, uint
     return user ? section_at(user, position) : NULL;
 }
 
-static void index_users(struct lock_history *history) {
-    history->index = g_hash_table_new(NULL, NULL);
-    for (const GList *at = history->users.head; at; at = at->next)
-        g_hash_table_insert(history->index,
-                            GUINT_TO_POINTER(((struct lock_user *)at->data)->thread), at->data);
+void lock_history_prefetch_index(const struct lock_history *history, uint32_t thread) {
+    if (history->index.count)
+        __builtin_prefetch(
+            thread_table_guess(&history->index, sizeof(struct indexed_user), thread));
+    __builtin_prefetch(history->recent[0]);
+    __builtin_prefetch(history->recent[1]);
+}
+
+void lock_history_prefetch_user(const struct lock_history *history, uint32_t thread) {
+    const struct indexed_user *entry = thread_table_find(&history->index, sizeof *entry, thread);
+    if (entry) {
+        __builtin_prefetch(entry->user);
+        __builtin_prefetch(&entry->user->sections);
+    }
+}
+
+static void index_user(struct lock_history *history, struct lock_user *user) {
+    struct indexed_user *entry = thread_table_add(&history->index, sizeof *entry, user->thread);
+    entry->user = user;
 }
 
 // Finds or adds the thread's entry, and puts it first unless all users are scanned anyway.
 static struct lock_user *promote_user(struct lock_history *history, uint32_t thread) {
-    if (!history->index && history->users.length == FEWEST_INDEXED)
-        index_users(history);
+    if (!history->index.count && history->users.length == FEWEST_INDEXED)
+        for (const GList *at = history->users.head; at; at = at->next)
+            index_user(history, at->data);
     struct lock_user *user = find_user(history, thread);
     if (user && history->users.length <= USERS_SCANNED)
         return user;
@@ -280,8 +307,8 @@ static struct lock_user *promote_user(struct lock_history *history, uint32_t thr
     } else {
         user = NEW(struct lock_user, .thread = thread);
         user->link.data = user;
-        if (history->index)
-            g_hash_table_insert(history->index, GUINT_TO_POINTER(thread), user);
+        if (history->index.count)
+            index_user(history, user);
     }
     g_queue_push_head_link(&history->users, &user->link);
     return user;
@@ -290,7 +317,7 @@ static struct lock_user *promote_user(struct lock_history *history, uint32_t thr
 static void forget_users(struct lock_history *history, uint32_t now) {
     while (history->users.length > USERS_SCANNED) {
         const struct lock_user *oldest = history->users.tail->data;
-        if (oldest->held || now - last_section(oldest)->unlock <= HORIZON)
+        if (oldest->held || now - oldest->last.unlock <= HORIZON)
             return;
         drop_oldest_user(history);
     }
@@ -306,10 +333,9 @@ struct held *order_held(const struct order *order, uint32_t thread,
 
 // Whether the thread has followed nothing new since it last held the lock exclusively.
 static bool has_applied_rule(const struct order *order, const struct lock_user *user) {
-    const struct section *last = last_section(user);
     const struct past_clock *past =
         latest_by(order->threads[user->thread].past, sizeof *past, UINT32_MAX);
-    return !past || (last && !last->shared && past->position < last->unlock);
+    return !past || (!user->last.shared && past->position < user->last.unlock);
 }
 
 void order_lock(struct order *order, struct lock_history *history, uint32_t thread,
@@ -317,6 +343,9 @@ void order_lock(struct order *order, struct lock_history *history, uint32_t thre
     struct held held = {lock_history_retain(history), position, shared};
     struct lock_user *user = promote_user(history, thread);
     user->held = APPEND(order->threads[thread].held, struct held, history, position, shared)->len;
+    history->recent[1] = history->recent[0];
+    history->recent[0] = user;
+    __builtin_prefetch(user->sections); // for the unlock
     if (order->forgets)
         forget_users(history, position);
     if (!has_applied_rule(order, user) && finish_sections(order, &held, thread, position))
@@ -325,8 +354,8 @@ void order_lock(struct order *order, struct lock_history *history, uint32_t thre
 
 static void forget_sections(GArray *sections, uint32_t now) {
     unsigned half = sections->len / 2;
-    if (half >= SECTIONS_KEPT ||
-        (half >= FEWEST_KEPT &&
+    if (sections->len % (2 * FEWEST_KEPT) == 0 &&
+        (half >= SECTIONS_KEPT ||
          now - g_array_index(sections, struct section, half).unlock > HORIZON))
         g_array_remove_range(sections, 0, half);
 }
@@ -340,7 +369,9 @@ void order_unlock(struct order *order, struct lock_history *history, uint32_t th
     assert(held->since <= position);
     if (order->forgets && user->sections)
         forget_sections(user->sections, position);
-    APPEND(user->sections, struct section, held->since, position, held->shared, all->len == 1);
+    user->last = (struct section){held->since, position, held->shared, all->len == 1};
+    user->sections = user->sections ?: ARRAY_OF(struct section);
+    g_array_append_val(user->sections, user->last);
     order->threads[thread].last_unlock = position;
     if (user->held < all->len) {
         *held = g_array_index(all, struct held, all->len - 1);

@@ -81,6 +81,11 @@ struct lock_history *lock_history_new(void);
 struct lock_history *lock_history_retain(struct lock_history *history);
 void lock_history_release(struct lock_history *history);
 
+// These fetch what a thread's next lock will need into the cache. Call them in this order, a while
+// apart.
+void lock_history_prefetch_index(const struct lock_history *history, uint32_t thread);
+void lock_history_prefetch_user(const struct lock_history *history, uint32_t thread);
+
 // The thread's finished section on the lock that holds a position; NULL if there is none.
 const struct section *lock_history_find(const struct lock_history *history, uint32_t thread,
                                         uint32_t position);

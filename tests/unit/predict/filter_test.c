@@ -14,7 +14,7 @@ static int forget_counts(void **state G_GNUC_UNUSED) {
 static GArray *suspects_in(const GArray *events) {
     struct filter *filter = filter_new(MOST_THREADS);
     for (unsigned i = 0; i < events->len; i++) {
-        filter_add(filter, event_at(events, i));
+        filter_add(filter, event_at(events, i), events->len - i - 1);
         seen.cleared += event_at(events, i)->kind == EVENT_FREE;
     }
     uint64_t candidates;

@@ -17,8 +17,10 @@ struct feed {
 static void add(struct feed *feed, uint32_t thread, enum event_kind kind, uint64_t address,
                 uint64_t value) {
     bool is_access = kind == EVENT_READ || kind == EVENT_WRITE;
-    filter_add(feed->filter, &(struct event){kind, is_access ? FLAG_SPAN : 0, .time = ++feed->time,
-                                             thread, address, WORD_SIZE, value});
+    filter_add(feed->filter,
+               &(struct event){kind, is_access ? FLAG_SPAN : 0, .time = ++feed->time, thread,
+                               address, WORD_SIZE, value},
+               0);
 }
 
 static unsigned suspects_after_free(struct feed *feed) {
@@ -140,6 +142,24 @@ static void old_sections_are_forgotten(void **state G_GNUC_UNUSED) {
     order_free(order);
 }
 
+// T0 is both the lock's first user and its last before the long pause.
+static void old_users_are_forgotten(void **state G_GNUC_UNUSED) {
+    enum { USERS = 256, MUCH_LATER = 1 << 30 };
+    struct order *order = order_new(USERS + 1, true);
+    struct lock_history *lock = lock_history_new();
+    for (uint32_t i = 0; i <= USERS; i++) {
+        order_lock(order, lock, i % USERS, 2 * i + 1, false);
+        order_unlock(order, lock, i % USERS, 2 * i + 2);
+    }
+    assert_non_null(lock_history_find(lock, 0, 1));
+    order_lock(order, lock, USERS, MUCH_LATER, false);
+    assert_null(lock_history_find(lock, 0, 1));
+    assert_non_null(lock_history_find(lock, 1, 3));
+    assert_non_null(order_held(order, USERS, lock));
+    lock_history_release(lock);
+    order_free(order);
+}
+
 // T21 follows the readers of p and of q. T22 then follows as many threads, but not p's reader.
 static void one_barrier_lends_no_order_to_the_next(void **state G_GNUC_UNUSED) {
     g_autoptr(GString) text = g_string_new("process exact\n");
@@ -215,6 +235,7 @@ int main(void) {
                                        cmocka_unit_test(nested_locks_take_memory_in_step),
                                        cmocka_unit_test(old_clocks_share_one_budget),
                                        cmocka_unit_test(old_sections_are_forgotten),
+                                       cmocka_unit_test(old_users_are_forgotten),
                                        cmocka_unit_test(one_barrier_lends_no_order_to_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,7 +82,7 @@ static void finds_just_the_oracles_pairs(void **state G_GNUC_UNUSED) {
 static GArray *uncleared_in(const GArray *events) {
     struct filter *filter = filter_new(MOST_THREADS);
     for (unsigned i = 0; i < events->len; i++)
-        filter_add(filter, event_at(events, i));
+        filter_add(filter, event_at(events, i), events->len - i - 1);
     return filter_finish(filter, &(uint64_t){0});
 }
 
