@@ -34,7 +34,8 @@ class PlantedTest(UfoTest):
         return variants.build(workload, UFO_GCC, CACHE / "planted" / name)
 
     def pbzip2_command(self, program):
-        (self.folder / "text").write_bytes((CACHE / "text").read_bytes()[:350_000])
+        text = Path(workloads.text_file(CACHE, 1))
+        (self.folder / "text").write_bytes(text.read_bytes()[:350_000])
         return "--", program, "-p2", "-b1", "-k", "-f", "text"
 
     def assert_confirmed(self, report, freed_in):
