@@ -14,10 +14,13 @@ struct renewal {
     uint32_t time;
 };
 
+// Ranges of the FORGET events are kept like those of lives, on a level of their own.
+enum { LEVEL_FORGOTTEN = LIFE_LEVELS, INDEX_LEVELS };
+
 struct life_index {
     const struct process *process;
-    GHashTable *by_key[LIFE_LEVELS]; // of struct life_range
-    GArray *ranges[LIFE_LEVELS];     // the same by address, once the index is finished
+    GHashTable *by_key[INDEX_LEVELS]; // of struct life_range
+    GArray *ranges[INDEX_LEVELS];     // the same by address, once the index is finished
     GArray *renewals;
     GHashTable *destructors; // the site of a vptr's change -> whether it is in one
     struct event alloc;      // the latest
@@ -29,13 +32,17 @@ static void range_free(void *range) {
 }
 
 struct life_index *life_index_new(const struct process *process) {
-    return NEW(struct life_index, process, {pair_table_new(range_free), pair_table_new(range_free)},
-               {ARRAY_OF(struct life_range), ARRAY_OF(struct life_range)}, ARRAY_OF(struct renewal),
-               .destructors = g_hash_table_new(NULL, NULL));
+    struct life_index *index = NEW(struct life_index, process, .renewals = ARRAY_OF(struct renewal),
+                                   .destructors = g_hash_table_new(NULL, NULL));
+    for (int level = 0; level < INDEX_LEVELS; level++) {
+        index->by_key[level] = pair_table_new(range_free);
+        index->ranges[level] = ARRAY_OF(struct life_range);
+    }
+    return index;
 }
 
 void life_index_free(struct life_index *index) {
-    for (int level = 0; level < LIFE_LEVELS; level++) {
+    for (int level = 0; level < INDEX_LEVELS; level++) {
         g_hash_table_unref(index->by_key[level]);
         g_array_unref(index->ranges[level]);
     }
@@ -81,13 +88,22 @@ static void add_end(struct life_index *index, const struct event *event) {
            event->time);
 }
 
+static void add_renewal(struct life_index *index, const struct event *event) {
+    APPEND(index->renewals, struct renewal, event->address, event->size, event->time);
+    if (event->kind != EVENT_FORGET)
+        return;
+    struct key_pair key = {event->address, event->size};
+    struct life_range *range = pair_table_at(index->by_key[LEVEL_FORGOTTEN], key, sizeof *range);
+    APPEND(range->ends, struct life_end, .time = event->time);
+}
+
 void life_index_add(struct life_index *index, const struct event *event) {
     if (event->kind == EVENT_ALLOC)
         index->alloc = *event;
     else if (event->kind == EVENT_EXPIRE)
         add_end(index, event);
     else if (event->kind == EVENT_REUSE || event->kind == EVENT_FORGET)
-        APPEND(index->renewals, struct renewal, event->address, event->size, event->time);
+        add_renewal(index, event);
 }
 
 static void list_range(G_GNUC_UNUSED void *key, void *range, void *ranges) {
@@ -115,7 +131,7 @@ static void add_renewals(GArray *objects, const GArray *renewals) {
 }
 
 void life_index_finish(struct life_index *index) {
-    for (int level = 0; level < LIFE_LEVELS; level++) {
+    for (int level = 0; level < INDEX_LEVELS; level++) {
         g_hash_table_foreach(index->by_key[level], list_range, index->ranges[level]);
         SORT_BY(index->ranges[level], struct life_range, key.first);
         uint64_t reach = 0;
@@ -152,6 +168,17 @@ static const struct life_end *if_needed(const struct life_end *end, const struct
                : NULL;
 }
 
+// Whether the use was of other memory, which had the address before the life that ends there. glibc
+// unmaps a stack unseen, so no FORGET parts it from a library that takes its place.
+static bool was_of_earlier_memory(const struct life_index *index, const struct event *use,
+                                  uint64_t address, uint32_t time, const struct life_end *end) {
+    if (use->flags & FLAG_STACK && life_kind_of(end->life) == LIFE_LIBRARY)
+        return true;
+    const struct life_end *next = NULL, *previous = NULL;
+    find_on_level(index->ranges[LEVEL_FORGOTTEN], address, time, &next, &previous);
+    return next && next->time < end->time;
+}
+
 struct use_ends life_index_find(const struct life_index *index, const struct event *use,
                                 uint64_t address) {
     struct use_ends ends = {0};
@@ -163,6 +190,8 @@ struct use_ends life_index_find(const struct life_index *index, const struct eve
     if (next[LEVEL_OBJECT] && next[LEVEL_MEMORY] &&
         next[LEVEL_MEMORY]->time < next[LEVEL_OBJECT]->time)
         next[LEVEL_OBJECT] = NULL;
+    if (next[LEVEL_MEMORY] && was_of_earlier_memory(index, use, address, time, next[LEVEL_MEMORY]))
+        next[LEVEL_MEMORY] = NULL;
     next[LEVEL_OBJECT] = if_needed(next[LEVEL_OBJECT], use, address);
     previous[LEVEL_OBJECT] = if_needed(previous[LEVEL_OBJECT], use, address);
     return ends;

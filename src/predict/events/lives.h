@@ -1,6 +1,6 @@
 // An index of a trace's EXPIRE events. The addresses of frames and objects come round again all the
 // time, and nothing is logged when such a life begins. So a use belongs to the life that is the
-// next to end at its address.
+// next to end at its address, unless the memory there is replaced first.
 #ifndef UFO_PREDICT_LIVES_H
 #define UFO_PREDICT_LIVES_H
 

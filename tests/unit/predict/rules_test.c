@@ -16,7 +16,7 @@ static char *read_trace(const char *name) {
         bool is_bug = g_str_has_suffix(lines[i], "# bug");
         g_string_append_printf(expanded, "%.*s", (int)strcspn(lines[i], "#"), lines[i]);
         if (*lines[i] == 'T' || g_ascii_isdigit(*lines[i]))
-            if (!strstr(lines[i], " prior "))
+            if (!strstr(lines[i], " prior ") && !strstr(lines[i], " forget "))
                 g_string_append_printf(expanded, " @%s:%s:%u", is_bug ? "bug" : "safe", name,
                                        i + 1);
         g_string_append_c(expanded, '\n');
