@@ -1,6 +1,7 @@
 """Whatever goes wrong in recording: no false finding, no silent pass, no harm to the program."""
 
 import itertools
+import os
 import random
 import resource
 import shutil
@@ -56,6 +57,20 @@ class RecordingFaultsTest(FindingsTest):
         )
         self.assertEqual(statuses(report), ["confirmed"])
         self.assertIn("events were lost", self.last.stderr)
+
+    def test_busy_threads_do_not_outrun_ufo(self):
+        """The events take 320 MB in the trace buffer, and a small part of that in the trace."""
+        program = self.build(PROGRAMS / "outrunning.c", output="outrunning")
+        one_core = "taskset", "-c", min(os.sched_getaffinity(0))
+        result = self.call(*one_core, "ufo", "record", "--max-trace-size=100M", program, 40000)
+        self.assertEqual(result.stdout, "4000000\n")
+        self.assertRegex(result.stderr, r"101 threads and 80\d{5} events")
+        self.assertNotIn("size limit", result.stderr)
+
+    def test_busy_threads_do_not_wait_for_a_killed_ufo(self):
+        self.build(PROGRAMS / "outrunning.c", output="outrunning")
+        ufo = self.start("ufo", "record", "sh", "-c", "kill -9 $PPID; ./outrunning 6000")
+        self.assertEqual(ufo.stdout.read(), "600000\n")
 
     def kill_ufo_while_recording(self):
         ufo = self.start("ufo", "run", "sh", "-c", "./program 50; kill -9 $PPID; ./program 20000")

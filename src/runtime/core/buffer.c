@@ -157,6 +157,31 @@ struct buffer_chunk *buffer_take_chunk(uint32_t *index) {
     }
 }
 
+static uint32_t count_full(const struct buffer_header *header) {
+    uint32_t full = 0;
+    for (uint32_t i = 0, chunks = header->chunks; i < chunks; i++)
+        full += atomic_load_explicit(&header->states[i], RELAXED) == CHUNK_FULL;
+    return full;
+}
+
+// ufo may have been killed. So after a second with no change, the backlog is left to double.
+void buffer_await_drain(void) {
+    enum { PATIENCE = 1000000, NAP_PER_CHUNK = 10 }; // in microseconds
+    const struct buffer_header *header = buffer->header;
+    for (uint32_t before = 0, idle = 0; header && !header->stop;) {
+        uint32_t full = count_full(header);
+        if (full < larger(BACKLOG_CHUNKS, 2 * buffer->ignored_backlog))
+            return;
+        idle = full == before ? idle + full * NAP_PER_CHUNK : 0;
+        if (idle >= PATIENCE) {
+            buffer->ignored_backlog = full;
+            return;
+        }
+        before = full;
+        sys_sleep(full * NAP_PER_CHUNK);
+    }
+}
+
 void buffer_write_module(uint64_t offset, const struct buffer_module *module, const char *path) {
     if (!buffer->header || offset + sizeof *module + module->path_size > sys_limit(RLIMIT_FSIZE))
         return;

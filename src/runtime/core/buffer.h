@@ -6,13 +6,17 @@
 
 #include "runtime/core/process.h"
 
-enum { SEGMENT_CHUNKS = 8 }; // the file grows, and is mapped, by this many chunks at a time
+enum {
+    SEGMENT_CHUNKS = 8,   // the file grows, and is mapped, by this many chunks at a time
+    BACKLOG_CHUNKS = 512, // with fewer full ones, no thread waits for ufo
+};
 
 // Any kind of fork wipes this, so that a child never writes to its parent's buffer.
 struct trace_buffer {
     struct buffer_header *header; // NULL while there is no file
     bool may_open;
     spin_lock lock;
+    _Atomic uint32_t ignored_backlog; // the full chunks when a wait for ufo was last given up
     char stem[BUFFER_PATH_SIZE];
     char *segments[BUFFER_MAX_CHUNKS / SEGMENT_CHUNKS];
 };
@@ -29,6 +33,11 @@ bool buffer_create(uint32_t flags);
 
 // An OPEN chunk and its number; NULL if the file cannot grow.
 struct buffer_chunk *buffer_take_chunk(uint32_t *index);
+
+// Sleeps while ufo is far behind with the full chunks. Many busy threads leave it so little of the
+// processor that they would fill the largest file. The caller must hold none of the runtime's
+// locks.
+void buffer_await_drain(void);
 
 // Writes a module's record at an offset in the modules file.
 void buffer_write_module(uint64_t offset, const struct buffer_module *module, const char *path);

@@ -76,6 +76,7 @@ bool log_next_chunk(struct thread *self) {
         buffer_cut(ufo_hot.time, 0);
         return false;
     }
+    self->may_outrun_ufo = log->chunk_index >= BACKLOG_CHUNKS; // all chunks before it are taken
     log->chunk->count = log->chunk_count = 0;
     log->chunk->thread = self->id;
     log->chunk->sequence = log->chunks_used++;

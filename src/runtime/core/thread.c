@@ -130,6 +130,11 @@ void thread_detach(void) {
     thread_set_hook_state((struct hook_state){UNRECORDED});
 }
 
+void thread_await_ufo(struct thread *self) {
+    self->may_outrun_ufo = false;
+    buffer_await_drain();
+}
+
 void thread_take_signals(struct thread *self) {
     uint64_t signals = atomic_exchange(&self->deferred_signals, 0);
     SYS(rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);

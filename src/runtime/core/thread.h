@@ -40,6 +40,7 @@ struct thread { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_bool is_held;   // asleep in the runtime, where signals have to be let through
     bool is_light; // it checks for faults, but keeps no access records and logs next to nothing
     bool steered;  // copies process.steered
+    bool may_outrun_ufo; // it is to call buffer_await_drain() as it leaves the runtime
     struct lock_inside inside;
     _Atomic uint64_t deferred_signals; // blocked until it leaves the runtime
     uintptr_t stack_low, stack_high;
@@ -135,6 +136,7 @@ static inline bool thread_stack_holds(const struct thread *self, uintptr_t addre
 }
 
 struct thread *thread_refuse_entry(void);
+void thread_await_ufo(struct thread *self);
 void thread_take_signals(struct thread *self);
 
 // These two bracket any work on the runtime's shared state. NULL means that nothing is to be
@@ -151,6 +153,8 @@ static inline struct thread *thread_enter(void) {
 
 static inline void thread_leave(struct thread *self) {
     CHECK(self == ufo_hot.thread || !ufo_hot.thread);
+    if (UNLIKELY(self->may_outrun_ufo))
+        thread_await_ufo(self);
     atomic_signal_fence(memory_order_seq_cst);
     self->busy = false;
     atomic_signal_fence(memory_order_seq_cst);

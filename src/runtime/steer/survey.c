@@ -118,6 +118,9 @@ static void classify(struct survey *survey, int id, const struct thread *thread)
     survey->has_threads |= task.state != TASK_ENDED;
     if (task.state == TASK_RUNNING) {
         *(thread && activity_is_spinning(thread) ? &survey->spins : &survey->can_run) = true;
+    } else if (task.state == TASK_IN_CALL && task.number == SYS_nanosleep && thread &&
+               thread->busy) {
+        survey->can_run = true; // the runtime itself waits, for ufo or for one of its own locks
     } else if (task.state == TASK_IN_CALL && task.number == SYS_futex) {
         classify_futex(survey, &task, thread);
     } else if (task.state == TASK_IN_CALL) {
