@@ -33,8 +33,9 @@ KINDS = {
     "null": "null-dereference",
 }
 EXIT_FINDING = 66
-# A stalled thread can make a bug happen unaided, which says nothing about prediction.
-RECORDINGS = 3
+# A bug can happen unaided, which says nothing about prediction. In a case with no sleep to keep
+# its threads apart, it does so in up to one run in ten.
+RECORDINGS = 10
 # A search is bounded by its runs and not by time, so that a busy machine gives the same result.
 SEARCH_RUNS_IF_CORRECT = 20
 SEARCH_RUNS_IF_BUGGY = 1000
